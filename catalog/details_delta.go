@@ -1,0 +1,4 @@
+package catalog
+
+// DeltaDetails is what only Delta tables have to tell.
+type DeltaDetails struct{}

@@ -1,0 +1,4 @@
+package catalog
+
+// HudiDetails is what only Hudi tables have to tell.
+type HudiDetails struct{}

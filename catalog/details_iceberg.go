@@ -1,0 +1,4 @@
+package catalog
+
+// IcebergDetails is what only Iceberg tables have to tell.
+type IcebergDetails struct{}
