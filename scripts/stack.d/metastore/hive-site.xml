@@ -1,0 +1,19 @@
+<configuration>
+  <property>
+    <name>javax.jdo.option.ConnectionURL</name>
+    <value>jdbc:derby:memory:metastore;create=true</value>
+  </property>
+  <property>
+    <name>hive.metastore.schema.verification</name>
+    <value>false</value>
+  </property>
+  <property>
+    <name>datanucleus.schema.autoCreateAll</name>
+    <value>true</value>
+  </property>
+  <!-- Asynchronous logging needs a jar that Spark does not ship. -->
+  <property>
+    <name>hive.async.log.enabled</name>
+    <value>false</value>
+  </property>
+</configuration>
