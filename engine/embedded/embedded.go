@@ -1,0 +1,105 @@
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/engine"
+	"github.com/lakeprof/lakeprof/engine/internal/onepass"
+)
+
+const defaultSpoolLimit = 1 << 30
+
+// Engine is an [engine.Engine].
+type Engine struct {
+	db         *sql.DB
+	dir        string
+	spoolLimit int64
+}
+
+var _ engine.Engine = (*Engine)(nil)
+
+// Open starts an empty database in memory.
+func Open(ctx context.Context, options Options) (*Engine, error) {
+	if !linked {
+		return nil, fmt.Errorf("the embedded engine is %w by this build: build with CGO_ENABLED=1 and a C compiler, "+
+			"or use --engine none or a Trino URL", catalog.ErrUnsupported)
+	}
+	dir, err := os.MkdirTemp(options.TempDir, "lakeprof-engine-")
+	if err != nil {
+		return nil, fmt.Errorf("make the embedded engine's folder (TMPDIR chooses where): %w", err)
+	}
+	db, err := sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false")
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	e := &Engine{db: db, dir: dir, spoolLimit: cmp.Or(options.SpoolLimit, defaultSpoolLimit)}
+	settings := []string{
+		"TimeZone = 'UTC'", "preserve_insertion_order = false", "enable_external_file_cache = false",
+		"temp_directory = " + onepass.Literal(filepath.Join(dir, "spill")),
+	}
+	if options.MemoryLimit > 0 {
+		settings = append(settings, fmt.Sprintf("memory_limit = '%dB'", options.MemoryLimit))
+	}
+	for _, setting := range settings {
+		if _, err := db.ExecContext(ctx, "SET GLOBAL "+setting); err != nil {
+			return nil, errors.Join(fmt.Errorf("start the embedded engine: %w", err), e.Close())
+		}
+	}
+	return e, nil
+}
+
+// Name implements [engine.Engine].
+func (*Engine) Name() string { return dialect{}.Name() }
+
+// ReadsFiles implements [engine.Engine].
+func (*Engine) ReadsFiles() bool { return true }
+
+// Close implements [engine.Engine].
+func (e *Engine) Close() error { return errors.Join(e.db.Close(), os.RemoveAll(e.dir)) }
+
+// Open implements [engine.Engine].
+func (e *Engine) Open(_ context.Context, target engine.Target) (engine.Session, error) {
+	if target.Snapshot == nil {
+		return nil, errors.New("the embedded engine needs the table's list of files, which was not read: use a Trino engine")
+	}
+	return &session{engine: e, snapshot: target.Snapshot}, nil
+}
+
+func (e *Engine) query(ctx context.Context, statement string) ([][]sql.NullString, error) {
+	rows, err := e.db.QueryContext(ctx, statement)
+	if err != nil {
+		return nil, explain(ctx, err)
+	}
+	all, err := onepass.ScanAll(rows)
+	if err != nil {
+		return nil, explain(ctx, err)
+	}
+	return all, nil
+}
+
+var csvLine = regexp.MustCompile(`CSV Error on Line: (\d+)`)
+
+// explain keeps the first line of DuckDB's message. The rest quotes generated SQL, or a row's values.
+func explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	first, rest, _ := strings.Cut(err.Error(), "\n")
+	if line := csvLine.FindStringSubmatch(first); line != nil {
+		_, file, _ := strings.Cut(rest, "\n  file = ")
+		file, _, _ = strings.Cut(file, "\n")
+		return fmt.Errorf("%w: line %s of %s has other columns, quotes or encoding than the lines before it", errMalformed, line[1], file)
+	}
+	return errors.New(first)
+}
+
+var errMalformed = errors.New("malformed text file")

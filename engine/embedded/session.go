@@ -1,0 +1,155 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/engine"
+	"github.com/lakeprof/lakeprof/engine/internal/onepass"
+)
+
+const (
+	// maxBatchFiles bounds the size of one statement.
+	maxBatchFiles = 20_000
+	// Distinct values are counted exactly up to exactRows rows, and beyond that up to exactCells.
+	exactRows, exactCells = 100_000, 10_000_000
+	// A text file's rows are counted first if it is smaller than countedText, and else
+	// guessed to take textRowBytes each.
+	countedText, textRowBytes = 256 << 20, 100
+)
+
+type session struct {
+	engine   *Engine
+	snapshot *catalog.Snapshot
+}
+
+func (s *session) Relation() engine.Relation {
+	return engine.Relation{Columns: s.snapshot.Columns, Pinned: true, SelectsFiles: true}
+}
+
+func (s *session) files(ctx context.Context, request engine.Request) iter.Seq2[catalog.File, error] {
+	if request.Files == nil {
+		return s.snapshot.Files(ctx, catalog.WithoutStats)
+	}
+	return func(yield func(catalog.File, error) bool) {
+		for _, file := range request.Files {
+			if !yield(file, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Measure takes the files in batches that fit the spool, and merges their figures.
+func (s *session) Measure(ctx context.Context, request engine.Request) (*engine.Partial, error) {
+	if err := engine.CheckFilter(request.Where); err != nil {
+		return nil, err
+	}
+	var total *engine.Partial
+	var files []catalog.File
+	var remoteBytes int64
+	flush := func(last bool) error {
+		partial, err := s.measureBatch(ctx, request, files, last && total == nil)
+		files, remoteBytes = nil, 0
+		if err != nil || total == nil {
+			total = partial
+			return err
+		}
+		return total.Merge(partial)
+	}
+	for file, err := range s.files(ctx, request) {
+		if err != nil {
+			return nil, err
+		}
+		var spooled int64
+		if strings.Contains(file.Location, "://") {
+			spooled = file.Size
+		}
+		if len(files) == maxBatchFiles || len(files) > 0 && remoteBytes+spooled > s.engine.spoolLimit {
+			if err := flush(false); err != nil {
+				return nil, err
+			}
+		}
+		file.Stats = nil
+		files, remoteBytes = append(files, file), remoteBytes+spooled
+	}
+	if err := flush(true); err != nil {
+		return nil, err
+	}
+	return total, nil
+}
+
+// measureBatch measures some files. Whole says that there are no others.
+func (s *session) measureBatch(ctx context.Context, request engine.Request, files []catalog.File, whole bool) (_ *engine.Partial, err error) {
+	spool, err := newSpool(s.engine.dir, s.snapshot.Opener)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(spool.rename(err), spool.remove()) }()
+	rows := &source{engine: s.engine, snapshot: s.snapshot, where: request.Where}
+	if err := rows.load(ctx, spool, files); err != nil {
+		return nil, err
+	}
+	count, err := rows.expectedRows(ctx, request, files)
+	if err != nil {
+		return nil, err
+	}
+	pass := onepass.Pass{Source: rows, Rows: count, CountExactly: whole && affordsExact(count, request)}
+	partial, err := pass.Measure(ctx, request.Probes)
+	if err != nil {
+		return nil, err
+	}
+	for i := range partial.Fields {
+		partial.Fields[i].Err = spool.rename(partial.Fields[i].Err)
+	}
+	for _, file := range files {
+		partial.Usage.Bytes += file.Size
+	}
+	return partial, nil
+}
+
+func affordsExact(rows int64, request engine.Request) bool {
+	return rows <= exactRows || rows*int64(len(request.Probes)) <= exactCells
+}
+
+// expectedRows says how many rows a pass will see. The sketches here keep every value
+// that they are fed, so the number must be known, if only roughly.
+func (s *source) expectedRows(ctx context.Context, request engine.Request, files []catalog.File) (int64, error) {
+	if request.Where == "" && request.Rows > 0 {
+		return request.Rows, nil
+	}
+	var textBytes int64
+	for _, file := range files {
+		if file.Layout.Format != catalog.Parquet {
+			textBytes += file.Size
+		}
+	}
+	if textBytes >= countedText && request.Where == "" {
+		return textBytes / textRowBytes, nil
+	}
+	counted, err := onepass.Pass{Source: s}.Measure(ctx, nil)
+	if err != nil {
+		return 0, err
+	}
+	return counted.Rows, nil
+}
+
+// Explain stands a name in for the list of files, whose footers it would have to fetch.
+func (s *session) Explain(_ context.Context, request engine.Request) ([]string, error) {
+	pass := onepass.Pass{Source: outline{&source{where: request.Where}}, Rows: request.Rows, CountExactly: affordsExact(request.Rows, request)}
+	return pass.Statements(request.Probes), engine.CheckFilter(request.Where)
+}
+
+type outline struct{ *source }
+
+func (o outline) Select(fields []catalog.Field) string {
+	operands := make([]string, len(fields))
+	for i, field := range fields {
+		operands[i] = fmt.Sprintf("%s AS %s", onepass.Identifier(field.Path...), onepass.Operand(i))
+	}
+	return "SELECT " + strings.Join(append(operands, "1 AS one"), ", ") + " FROM live_rows" + o.filter()
+}

@@ -1,0 +1,95 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/engine/internal/onepass"
+)
+
+// A spool gives DuckDB a local path for each file, by copying the remote ones.
+type spool struct {
+	dir    string
+	opener catalog.Opener
+
+	mu sync.Mutex
+	// origins pairs the path of each copy with its location.
+	origins []string
+}
+
+func newSpool(parent string, opener catalog.Opener) (*spool, error) {
+	dir, err := os.MkdirTemp(parent, "spool-")
+	return &spool{dir: dir, opener: opener}, err
+}
+
+func (s *spool) remove() error { return os.RemoveAll(s.dir) }
+
+// fetch returns a path from which a file can be read until the spool is removed.
+func (s *spool) fetch(ctx context.Context, location string, size int64) (string, error) {
+	path, err := s.localPath(ctx, location, size)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("the table's metadata lists %s, but that %w: restore it, or repair the table", location, fs.ErrNotExist)
+	}
+	return path, err
+}
+
+func (s *spool) localPath(ctx context.Context, location string, size int64) (string, error) {
+	object, err := s.opener.Open(ctx, location, size)
+	if err != nil {
+		return "", err
+	}
+	defer object.Close()
+	// DuckDB takes a backslash for a separator when it expands patterns.
+	if local, ok := object.(catalog.LocalObject); ok && (filepath.Separator == '\\' || !strings.Contains(local.Path(), `\`)) {
+		return filepath.Abs(local.Path())
+	}
+	content, err := s.opener.Stream(ctx, location)
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	path, err := s.write(func(w io.Writer) error {
+		_, err := io.Copy(w, content)
+		return err
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.origins = append(s.origins, path, location)
+	return path, err
+}
+
+// write makes a new file in the spool.
+func (s *spool) write(fill func(io.Writer) error) (string, error) {
+	file, err := os.CreateTemp(s.dir, "*.spooled")
+	if err != nil {
+		return "", err
+	}
+	return file.Name(), errors.Join(fill(file), file.Close())
+}
+
+// rename puts the files' real locations into a message that names their copies.
+func (s *spool) rename(err error) error {
+	if err == nil || !strings.Contains(err.Error(), s.dir) {
+		return err
+	}
+	return errors.New(strings.NewReplacer(s.origins...).Replace(err.Error()))
+}
+
+var patternEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+// pathList spells paths for DuckDB, which takes each for a pattern.
+func pathList(paths ...string) string {
+	literals := make([]string, len(paths))
+	for i, path := range paths {
+		literals[i] = onepass.Literal(patternEscaper.Replace(path))
+	}
+	return "[" + strings.Join(literals, ", ") + "]"
+}

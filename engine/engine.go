@@ -1,0 +1,116 @@
+// Package engine is the engine view: figures measured on a table's rows.
+//
+// An [Engine] opens a [Session] on one table. A session measures a [Request] and
+// returns a [Partial]; partials of disjoint files merge into the figures of them all.
+package engine
+
+import (
+	"context"
+
+	"github.com/lakeprof/lakeprof/catalog"
+)
+
+// An Engine measures tables. It is safe for concurrent use.
+type Engine interface {
+	// Name is the kind of engine, such as trino.
+	Name() string
+	// ReadsFiles reports whether the engine reads data files itself, past any access control.
+	ReadsFiles() bool
+	// Open finds the table. It reads no more than a row of it.
+	Open(ctx context.Context, target Target) (Session, error)
+	// Close releases the engine's connections and temporary files.
+	Close() error
+}
+
+// A Target is a table to measure.
+type Target struct {
+	Table *catalog.Table
+	// Snapshot is the version to measure. It is nil where the table's own metadata was not read.
+	Snapshot *catalog.Snapshot
+	// Historic says that Snapshot was asked for by version or time, so no other will do.
+	Historic bool
+}
+
+// A Session measures one table. It is not safe for concurrent use.
+type Session interface {
+	// Relation says what the engine made of the target.
+	Relation() Relation
+	// Measure answers the request in one pass over the data. A probe that fails
+	// has its error in the partial, and does not fail the others.
+	Measure(ctx context.Context, request Request) (*Partial, error)
+	// Explain returns the statements that Measure would start with.
+	Explain(ctx context.Context, request Request) ([]string, error)
+}
+
+// A Relation is a table as an engine sees it.
+type Relation struct {
+	// Name is the table's quoted name in the engine's SQL, where it has one.
+	Name string
+	// Columns may differ from the table's own in case and type.
+	Columns []catalog.Column
+	// Pinned says that every query reads the target's snapshot, whatever is committed meanwhile.
+	Pinned bool
+	// SelectsFiles says that [Request.Files] works, and makes the engine read less.
+	SelectsFiles bool
+}
+
+// A Request says which rows to read and what to measure on them.
+type Request struct {
+	// Files is a subset of the snapshot's files. Nil means all.
+	Files []catalog.File
+	// Where is a condition in the engine's SQL. See [CheckFilter].
+	Where string
+	// Rows is roughly how many rows the files hold, or zero if that is not known.
+	// It lets the engine feed its costly sketches a share of the rows.
+	Rows   int64
+	Probes []Probe
+}
+
+// A Probe asks for figures about one field. Its values are always counted, and so are
+// a boolean's true values and a floating-point field's NaN and infinities.
+type Probe struct {
+	// Field is one of Flatten(Relation.Columns).
+	Field   catalog.Field
+	Metrics Metrics
+	// Conditions are counted on every row that is read.
+	Conditions []Condition
+}
+
+// Metrics is a set of figures. An engine leaves out those that do not fit a field's type.
+type Metrics uint16
+
+// The metrics. For a floating-point field they cover finite values. A boolean has no
+// distinct count, since its count of true values tells it.
+const (
+	// Bounds is the minimum and the maximum.
+	Bounds Metrics = 1 << iota
+	// Distinct is the number of different values, estimated where that is cheaper.
+	Distinct
+	// ExactDistinct is the same number, whatever it costs.
+	ExactDistinct
+	// Mean is the mean and the deviation of numbers.
+	Mean
+	// Distribution is a [Digest] of numbers, dates and times.
+	Distribution
+	// Signs counts zeros and negative numbers.
+	Signs
+	// Lengths covers characters of text, bytes of binary, and entries of arrays and maps.
+	Lengths
+	// Blanks counts texts of nothing but spaces, tabs and line ends.
+	Blanks
+	// TopValues is the most frequent texts.
+	TopValues
+	// Examples is a few texts drawn at random.
+	Examples
+)
+
+// Has reports whether any of wanted is in m.
+func (m Metrics) Has(wanted Metrics) bool { return m&wanted != 0 }
+
+// A Condition is something that every value should meet. Exactly one field is set.
+type Condition struct {
+	// OneOf lists the values that are allowed.
+	OneOf []catalog.Value
+	// Pattern is a regular expression that a whole text should match.
+	Pattern string
+}

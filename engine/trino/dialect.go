@@ -1,0 +1,146 @@
+package trino
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/engine"
+	"github.com/lakeprof/lakeprof/engine/internal/onepass"
+)
+
+// frequencyCapacity is the number of counters in approx_most_frequent. A count is too
+// high by at most the rows divided by it.
+const frequencyCapacity = 1000
+
+type dialect struct{}
+
+// operand is a column as [onepass.Source] wants it.
+func operand(column string, t catalog.Type) string {
+	switch {
+	case t.Kind == catalog.Array, t.Kind == catalog.Map:
+		return "cardinality(" + column + ")"
+	case t.Kind == catalog.UUID, t.Kind == catalog.String && strings.HasPrefix(t.Raw, "char"):
+		return "CAST(" + column + " AS varchar)"
+	case t.Kind.IsScalar():
+		return column
+	default:
+		return "IF(" + column + " IS NOT NULL, true)"
+	}
+}
+
+func (dialect) Name() string               { return "trino" }
+func (dialect) IsNaN(x string) string      { return "is_nan(" + x + ")" }
+func (dialect) IsFinite(x string) string   { return "is_finite(" + x + ")" }
+func (dialect) ByteLength(x string) string { return "length(" + x + ")" }
+func (dialect) JSON(x string) string       { return "json_format(CAST(" + x + " AS json))" }
+
+func (dialect) Matches(x, pattern string) string {
+	return "regexp_like(" + x + ", " + onepass.Literal(pattern) + ")"
+}
+
+func (dialect) Text(x string, t catalog.Type) string {
+	switch {
+	case t.Kind.IsFloating():
+		return "CAST(" + x + " AS double)" // as text a real would lose digits
+	case t.Kind == catalog.TimestampTZ:
+		x += " AT TIME ZONE 'UTC'"
+	}
+	return "CAST(" + x + " AS varchar)"
+}
+
+func (dialect) ParseText(t catalog.Type, text string) (catalog.Value, error) {
+	return catalog.ParseValue(t, text)
+}
+
+func (dialect) Seconds(x string, t catalog.Type) string {
+	switch t.Kind {
+	case catalog.Time:
+		return "date_diff('millisecond', TIME '00:00:00', " + x + ") / 1e3"
+	case catalog.Date:
+		return "date_diff('day', DATE '1970-01-01', " + x + ") * 864e2"
+	default:
+		return "to_unixtime(" + x + ")"
+	}
+}
+
+// hashable turns a value into one of the three types that approx_set tells apart reliably.
+func (d dialect) hashable(x string, t catalog.Type) string {
+	const digitsInDouble = 15
+	switch {
+	case t.Kind.IsInteger():
+		return "CAST(" + x + " AS bigint)"
+	case t.Kind.IsFloating(), t.Kind == catalog.Decimal && t.Precision <= digitsInDouble:
+		return "CAST(" + x + " AS double)"
+	case t.Kind == catalog.Date, t.Kind.IsTemporal() && t.Kind != catalog.Time && t.Precision <= 6:
+		return d.Seconds(x, t)
+	case t.Kind == catalog.Binary:
+		return "from_big_endian_64(xxhash64(" + x + "))"
+	case t.Kind == catalog.String:
+		return x
+	default:
+		return d.Text(x, t)
+	}
+}
+
+// DistinctSketch takes the count from Trino, whose sketch of a small set is finer than its registers.
+func (d dialect) DistinctSketch(x string, t catalog.Type) onepass.Aggregate[*engine.DistinctCount] {
+	set := "approx_set(" + d.hashable(x, t) + ")"
+	return onepass.Aggregate[*engine.DistinctCount]{
+		SQL: []string{"cardinality(" + set + ")", "CAST(" + set + " AS varbinary)"},
+		Parse: func(cells []sql.NullString) (*engine.DistinctCount, error) {
+			n, err := onepass.ParseCount(cells[0])
+			if err != nil || n == 0 {
+				return &engine.DistinctCount{}, err
+			}
+			registers, err := parseHyperLogLog([]byte(cells[1].String))
+			return &engine.DistinctCount{N: n, Registers: registers}, err
+		},
+	}
+}
+
+func (dialect) Digest(x, filter string) onepass.Aggregate[*engine.Digest] {
+	// A t-digest multiplies values by weights, which must not overflow.
+	const limit = "1e290"
+	return onepass.Aggregate[*engine.Digest]{
+		SQL: []string{fmt.Sprintf("CAST(tdigest_agg(greatest(least(%s, %s), -%[2]s))%s AS varbinary)", x, limit, filter)},
+		Parse: func(cells []sql.NullString) (*engine.Digest, error) {
+			if !cells[0].Valid {
+				return &engine.Digest{}, nil
+			}
+			return parseTDigest([]byte(cells[0].String))
+		},
+	}
+}
+
+func (d dialect) Frequencies(x, filter string) onepass.Aggregate[*engine.Frequencies] {
+	top := fmt.Sprintf("approx_most_frequent(%d, %s, %d)%s", onepass.ListedValues, x, frequencyCapacity, filter)
+	return onepass.Aggregate[*engine.Frequencies]{
+		SQL:   []string{d.JSON(top), "count(" + x + ")" + filter},
+		Parse: parseFrequencies,
+	}
+}
+
+func parseFrequencies(cells []sql.NullString) (*engine.Frequencies, error) {
+	top := &engine.Frequencies{}
+	fed, err := onepass.ParseCount(cells[1])
+	if err != nil || !cells[0].Valid {
+		return top, err
+	}
+	if err := json.Unmarshal([]byte(cells[0].String), &top.Counts); err != nil {
+		return nil, err
+	}
+	// A list with room to spare was never short of counters, so its counts are true.
+	if len(top.Counts) >= onepass.ListedValues {
+		top.Unlisted = float64(fed)
+		for _, count := range top.Counts {
+			top.Unlisted = min(top.Unlisted, count)
+		}
+		if fed > frequencyCapacity {
+			top.Noise = float64(fed) / frequencyCapacity
+		}
+	}
+	return top, nil
+}

@@ -1,0 +1,190 @@
+package trino
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/engine"
+	"github.com/lakeprof/lakeprof/engine/internal/onepass"
+)
+
+// A connector is one of Trino's catalogs.
+type connector struct {
+	Catalog string `db:"catalog_name"`
+	Kind    string `db:"connector_name"`
+}
+
+// connectorKinds lists the connectors that read each format.
+var connectorKinds = map[catalog.Format][]string{
+	catalog.Iceberg: {"iceberg", "lakehouse"},
+	catalog.Delta:   {"delta_lake", "delta-lake", "lakehouse"},
+	catalog.Hudi:    {"hudi", "lakehouse"},
+	catalog.Hive:    {"hive", "hive-hadoop2", "lakehouse"},
+}
+
+func (e *Engine) loadConnectors(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, helloTimeout,
+		fmt.Errorf("the Trino coordinator at %s ran no query within %s: check its queue", e.address, helloTimeout))
+	defer cancel()
+	err := e.db.SelectContext(ctx, &e.connectors, "SELECT catalog_name, connector_name FROM system.metadata.catalogs ORDER BY 1")
+	if err != nil {
+		return e.explain(ctx, err)
+	}
+	for _, name := range e.options.Catalogs {
+		if !slices.ContainsFunc(e.connectors, func(c connector) bool { return strings.EqualFold(c.Catalog, name) }) {
+			return fmt.Errorf("the Trino at %s has no catalog %q: SHOW CATALOGS lists those that its user can see", e.address, name)
+		}
+	}
+	return nil
+}
+
+// candidates returns the catalogs that may hold a table of a format, the likeliest first.
+func (e *Engine) candidates(format catalog.Format) []connector {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var found []connector
+	for _, c := range e.connectors {
+		named := slices.ContainsFunc(e.options.Catalogs, func(name string) bool { return strings.EqualFold(name, c.Catalog) })
+		switch {
+		case len(e.options.Catalogs) > 0 && !named, !slices.Contains(connectorKinds[format], c.Kind):
+		case c.Catalog == e.lastFound[format]:
+			found = slices.Insert(found, 0, c)
+		default:
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// locate finds the target's name in Trino. A table of the same name that lies
+// elsewhere is never taken for it.
+func (e *Engine) locate(ctx context.Context, target engine.Target) (connector, string, error) {
+	table := target.Table
+	candidates := e.candidates(table.Format)
+	if len(candidates) == 0 {
+		return connector{}, "", fmt.Errorf("the Trino at %s has no catalog for %s tables: add one, or use --engine embedded",
+			e.address, table.Format)
+	}
+	var misses []string
+	for _, candidate := range candidates {
+		names, err := e.namesIn(ctx, candidate.Catalog, table)
+		for _, name := range names {
+			if err = e.confirm(ctx, name, target); err == nil {
+				e.mu.Lock()
+				defer e.mu.Unlock()
+				e.lastFound[table.Format] = candidate.Catalog
+				return candidate, name, nil
+			}
+		}
+		switch {
+		case ctx.Err() != nil, errors.Is(err, catalog.ErrUnreachable):
+			return connector{}, "", err
+		case err == nil, failedWith(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND"):
+			misses = append(misses, candidate.Catalog+": no such table")
+		default:
+			misses = append(misses, candidate.Catalog+": "+err.Error())
+		}
+	}
+	return connector{}, "", fmt.Errorf("no Trino catalog can read this table (%s): give Trino a catalog on the same metastore, "+
+		"or use --engine embedded", strings.Join(misses, "; "))
+}
+
+// namesIn returns the names that a table may have in a catalog. A table that was
+// found on storage may be registered in any schema.
+func (e *Engine) namesIn(ctx context.Context, trinoCatalog string, table *catalog.Table) ([]string, error) {
+	if !table.Discovered {
+		return []string{onepass.Identifier(trinoCatalog, strings.Join(table.Name.Namespace, "."), table.Name.Table)}, nil
+	}
+	rows, err := e.query(ctx, fmt.Sprintf("SELECT table_schema, table_name FROM %s.information_schema.tables WHERE table_name = %s",
+		onepass.Identifier(trinoCatalog), onepass.Literal(strings.ToLower(table.Name.Table))))
+	names := make([]string, len(rows))
+	for i, row := range rows {
+		names[i] = onepass.Identifier(trinoCatalog, row[0].String, row[1].String)
+	}
+	return names, err
+}
+
+var locationProperty = regexp.MustCompile(`(?m)^ +(?:external_)?location = '((?:[^']|'')*)',?$`)
+
+// confirm makes sure that the table of that name is the target.
+func (e *Engine) confirm(ctx context.Context, name string, target engine.Target) error {
+	rows, err := e.query(ctx, "SHOW CREATE TABLE "+name)
+	if err != nil && !errors.Is(err, catalog.ErrDenied) {
+		return err
+	}
+	if len(rows) == 1 {
+		// Comments come before the properties, and may hold anything.
+		definition := rows[0][0].String
+		if match := locationProperty.FindStringSubmatch(definition[max(0, strings.LastIndex(definition, "\nWITH (\n")):]); match != nil {
+			location := catalog.CleanLocation(strings.ReplaceAll(match[1], "''", "'"))
+			if !slices.Contains(roots(target), location) {
+				return fmt.Errorf("its table of that name lies at %s", location)
+			}
+			return nil
+		}
+	}
+	return e.confirmByFile(ctx, name, target)
+}
+
+func roots(target engine.Target) []string {
+	if target.Snapshot == nil {
+		return []string{target.Table.Location}
+	}
+	return []string{target.Table.Location, target.Snapshot.Location}
+}
+
+// confirmByFile serves where Trino does not show a location, as for a managed Hive table.
+func (e *Engine) confirmByFile(ctx context.Context, name string, target engine.Target) error {
+	path, err := e.anyPath(ctx, name)
+	switch {
+	case failedWith(err, "QUERY_REJECTED") && len(e.options.Catalogs) > 0:
+		return nil // a partition filter is required, so the user's word has to do
+	case err != nil:
+		return err
+	case path == "":
+		return confirmEmpty(ctx, target.Snapshot)
+	}
+	for _, root := range roots(target) {
+		if _, inside := catalog.RelativeLocation(root, path); inside && root != "" {
+			return nil
+		}
+	}
+	if target.Snapshot != nil {
+		for file, err := range target.Snapshot.Files(ctx, catalog.WithoutStats) {
+			if err != nil || file.Location == catalog.CleanLocation(path) {
+				return err
+			}
+		}
+	}
+	return fmt.Errorf("its table of that name has the file %s", path)
+}
+
+// confirmEmpty accepts an empty table unless the target surely has rows.
+func confirmEmpty(ctx context.Context, snapshot *catalog.Snapshot) error {
+	if snapshot == nil {
+		return nil
+	}
+	for file, err := range snapshot.Files(ctx, catalog.WithStats) {
+		if err != nil {
+			return err
+		}
+		if live := file.LiveRows(); live.Kind == catalog.Exact && live.Value > 0 {
+			return errors.New("its table of that name is empty")
+		}
+	}
+	return nil
+}
+
+// anyPath returns one data file's path as Trino spells it, or nothing if there is no row to see.
+func (e *Engine) anyPath(ctx context.Context, relation string) (string, error) {
+	rows, err := e.query(ctx, `SELECT "$path" FROM `+relation+" LIMIT 1")
+	if len(rows) == 0 {
+		return "", err
+	}
+	return rows[0][0].String, nil
+}

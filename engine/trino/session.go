@@ -1,0 +1,218 @@
+package trino
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/engine"
+	"github.com/lakeprof/lakeprof/engine/internal/onepass"
+)
+
+// maxPaths is the longest list of files that Trino still prunes by. With one more it reads everything.
+const maxPaths = 1000
+
+type session struct {
+	engine   *Engine
+	relation engine.Relation
+	// from is the table's name with its version, if pinned.
+	from       string
+	properties []string
+}
+
+// Open implements [engine.Engine].
+func (e *Engine) Open(ctx context.Context, target engine.Target) (engine.Session, error) {
+	found, name, err := e.locate(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{engine: e, from: name}
+	s.relation = engine.Relation{Name: name, SelectsFiles: target.Snapshot != nil && target.Table.Format != catalog.Hudi}
+	if err := s.pin(ctx, found.Catalog, target); err != nil {
+		return nil, err
+	}
+	if target.Historic && !s.relation.Pinned {
+		return nil, fmt.Errorf("the Trino catalog %s cannot read an earlier version of a %s table: use --engine embedded",
+			found.Catalog, target.Table.Format)
+	}
+	if target.Table.Format == catalog.Hive {
+		// By default the Hive connector rounds timestamps to milliseconds.
+		s.properties = []string{found.Catalog + ".timestamp_precision=MICROSECONDS"}
+		if s.describe(ctx) == nil {
+			return s, nil
+		}
+		s.properties = nil
+	}
+	if s.relation.Columns == nil {
+		err = s.describe(ctx)
+	}
+	return s, err
+}
+
+// pin ties the session to the target's version where Trino can do that.
+func (s *session) pin(ctx context.Context, trinoCatalog string, target engine.Target) error {
+	snapshot, e := target.Snapshot, s.engine
+	if snapshot == nil || snapshot.Format != catalog.Iceberg && snapshot.Format != catalog.Delta {
+		return nil
+	}
+	version, err := strconv.ParseInt(snapshot.Version, 10, 64)
+	e.mu.Lock()
+	// A pinned query sees the schema that the version was committed with.
+	able := err == nil && !e.cannotPin[trinoCatalog] && (target.Historic || !snapshot.SchemaChanged)
+	e.mu.Unlock()
+	if !able {
+		return nil
+	}
+	s.from = fmt.Sprintf("%s FOR VERSION AS OF BIGINT '%d'", s.relation.Name, version)
+	err = s.describe(ctx)
+	if failedWith(err, "NOT_SUPPORTED") {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.cannotPin[trinoCatalog] = e.cannotPin[trinoCatalog] || strings.Contains(err.Error(), "version")
+		s.from = s.relation.Name
+		return nil
+	}
+	s.relation.Pinned = err == nil
+	return err
+}
+
+// describe learns the columns from a query's result, since DESCRIBE takes no version.
+func (s *session) describe(ctx context.Context) error {
+	ctx, result := withTap(ctx)
+	if _, err := s.engine.query(ctx, "SELECT * FROM "+s.from+" WHERE false", s.properties...); err != nil {
+		if !errors.Is(err, catalog.ErrDenied) || s.from != s.relation.Name {
+			return err
+		}
+		return s.describeVisible(ctx)
+	}
+	s.relation.Columns = result.columns()
+	return nil
+}
+
+// describeVisible serves a user who may select only some of the columns.
+func (s *session) describeVisible(ctx context.Context) error {
+	rows, err := s.engine.query(ctx, "DESCRIBE "+s.relation.Name, s.properties...)
+	for _, row := range rows {
+		s.relation.Columns = append(s.relation.Columns, catalog.Column{Name: row[0].String, Type: parseType(row[1].String)})
+	}
+	return err
+}
+
+func (s *session) Relation() engine.Relation { return s.relation }
+
+func (s *session) Measure(ctx context.Context, request engine.Request) (*engine.Partial, error) {
+	passes, err := s.passes(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	var total *engine.Partial
+	for _, pass := range passes {
+		partial, err := pass.Measure(ctx, request.Probes)
+		if err != nil {
+			return nil, err
+		}
+		if total == nil {
+			total = partial
+		} else if err := total.Merge(partial); err != nil {
+			return nil, err
+		}
+	}
+	return total, nil
+}
+
+func (s *session) Explain(ctx context.Context, request engine.Request) ([]string, error) {
+	passes, err := s.passes(ctx, request)
+	var statements []string
+	for _, pass := range passes {
+		statements = append(statements, pass.Statements(request.Probes)...)
+	}
+	return statements, err
+}
+
+// passes returns one pass for the whole table, or one for each list of files.
+func (s *session) passes(ctx context.Context, request engine.Request) ([]onepass.Pass, error) {
+	if err := engine.CheckFilter(request.Where); err != nil {
+		return nil, err
+	}
+	var conditions []string
+	if request.Where != "" {
+		conditions, request.Rows = []string{"(" + request.Where + ")"}, 0
+	}
+	pass := func(conditions ...string) onepass.Pass {
+		return onepass.Pass{Source: source{session: s, conditions: conditions}, Rows: request.Rows}
+	}
+	switch {
+	case request.Files == nil:
+		return []onepass.Pass{pass(conditions...)}, nil
+	case len(request.Files) == 0:
+		return []onepass.Pass{pass("false")}, nil
+	}
+	example, err := s.engine.anyPath(ctx, s.from+whereClause(conditions))
+	if err != nil {
+		return nil, err
+	}
+	var passes []onepass.Pass
+	for files := range slices.Chunk(request.Files, maxPaths) {
+		paths := make([]string, len(files))
+		for i, file := range files {
+			paths[i] = onepass.Literal(spellPath(file, example))
+		}
+		passes = append(passes, pass(append(slices.Clip(conditions), `"$path" IN (`+strings.Join(paths, ", ")+")")...))
+	}
+	return passes, nil
+}
+
+// spellPath writes a file's path the way that Trino wrote another. Any other
+// spelling, such as file:///x for file:/x, would silently match no row.
+func spellPath(file catalog.File, example string) string {
+	if file.Recorded != "" {
+		return file.Recorded
+	}
+	if scheme, _, remote := strings.Cut(example, "://"); remote && scheme != "file" {
+		_, rest, _ := strings.Cut(file.Location, "://")
+		return scheme + "://" + rest
+	}
+	return strings.TrimSuffix(example, catalog.CleanLocation(example)) + file.Location
+}
+
+func whereClause(conditions []string) string {
+	if len(conditions) == 0 {
+		return ""
+	}
+	return " WHERE " + strings.Join(conditions, " AND ")
+}
+
+// source is the rows of a session's table that meet some conditions.
+type source struct {
+	dialect
+	session    *session
+	conditions []string
+}
+
+func (s source) Select(fields []catalog.Field) string {
+	operands := []string{"1 AS one"}
+	if len(fields) > 0 {
+		operands = make([]string, len(fields))
+	}
+	for i, field := range fields {
+		operands[i] = operand(onepass.Identifier(append([]string{"t"}, field.Path...)...), field.Type) + " AS " + onepass.Operand(i)
+	}
+	return "SELECT " + strings.Join(operands, ", ") + " FROM " + s.session.from + " AS t" + whereClause(s.conditions)
+}
+
+func (s source) Query(ctx context.Context, statement string) ([]sql.NullString, engine.Usage, error) {
+	ctx, listener := withTap(ctx)
+	rows, err := s.session.engine.query(ctx, statement, s.session.properties...)
+	usage := engine.Usage{Queries: 1, Bytes: listener.bytesRead()}
+	if err != nil {
+		return nil, usage, err
+	}
+	return slices.Concat(rows...), usage, nil
+}
+
+func (source) Divisible(err error) bool { return divisible(err) }
