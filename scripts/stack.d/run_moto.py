@@ -1,6 +1,6 @@
 """Runs moto's server, with the parts of Glue that Trino cannot do without.
 
-Glue returns NumberOfBuckets in every storage descriptor, keeps column statistics, and
+Glue always returns NumberOfBuckets and UnprocessedKeys, keeps column statistics, and
 lists partitions by segment. moto does none of these, and Trino then fails on its own
 Hive and Delta tables.
 """
@@ -32,6 +32,14 @@ def get_partitions(response):
     return ActionResult({"Partitions": [partition.as_dict() for partition in found]})
 
 
+def batch_get_partition(response):
+    request = response.parameters
+    found = response.glue_backend.batch_get_partition(
+        request["DatabaseName"], request["TableName"], request["PartitionsToGet"]
+    )
+    return ActionResult({"Partitions": found, "UnprocessedKeys": []})
+
+
 def statistics(response):
     """Returns the statistics, by column, of the table or partition that a request names."""
     request = response.parameters
@@ -59,6 +67,7 @@ def delete_statistics(response):
 FakeTable.as_dict = with_bucket_count(FakeTable.as_dict)
 FakePartition.as_dict = with_bucket_count(FakePartition.as_dict)
 GlueResponse.get_partitions = get_partitions
+GlueResponse.batch_get_partition = batch_get_partition
 for owner in "table", "partition":
     setattr(GlueResponse, f"get_column_statistics_for_{owner}", get_statistics)
     setattr(GlueResponse, f"update_column_statistics_for_{owner}", update_statistics)
