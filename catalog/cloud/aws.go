@@ -3,16 +3,25 @@ package cloud
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
+
+	"github.com/lakeprof/lakeprof/catalog"
 )
+
+// credentialsTimeout leaves a credential process or a role's token exchange time to finish.
+const credentialsTimeout = 30 * time.Second
 
 // AWS says how to reach one AWS service. What is left empty comes from the usual
 // environment variables and shared files.
 type AWS struct {
+	// Region is us-east-1 where the environment names none either.
 	Region  string
 	Profile string
 	// Endpoint replaces the service's public address.
@@ -22,7 +31,11 @@ type AWS struct {
 }
 
 // Config loads the SDK's configuration. The caller applies Endpoint to its own client.
+// Without usable credentials the error wraps [catalog.ErrDenied].
 func (a AWS) Config(ctx context.Context) (aws.Config, error) {
+	if (a.AccessKeyID == "") != (a.SecretAccessKey == "") {
+		return aws.Config{}, errors.New("an AWS access key needs both its ID and its secret")
+	}
 	options := []func(*config.LoadOptions) error{
 		config.WithRegion(a.Region),
 		config.WithDefaultRegion("us-east-1"),
@@ -34,7 +47,27 @@ func (a AWS) Config(ctx context.Context) (aws.Config, error) {
 	}
 	loaded, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
-		return aws.Config{}, fmt.Errorf("load the AWS configuration: %w", err)
+		return aws.Config{}, fmt.Errorf("load the AWS configuration: %w; check the profile against ~/.aws/config", err)
 	}
-	return loaded, nil
+	return loaded, checkCredentials(ctx, loaded.Credentials)
+}
+
+// checkCredentials fails once and clearly, where the SDK would on every request.
+func checkCredentials(ctx context.Context, provider aws.CredentialsProvider) error {
+	limited, cancel := context.WithTimeout(ctx, credentialsTimeout)
+	defer cancel()
+	_, err := provider.Retrieve(limited)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err == nil:
+		return nil
+	case strings.Contains(err.Error(), "EC2 IMDS"):
+		// The instance's role is the last place that the SDK looks, and seldom the one that was meant.
+		return fmt.Errorf("%w: no AWS credentials were found; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and "+
+			"AWS_SECRET_ACCESS_KEY, or give this machine a role", catalog.ErrDenied)
+	default:
+		return fmt.Errorf("%w: the AWS credentials could not be loaded (%s); renew them, for example with aws sso login",
+			catalog.ErrDenied, err.Error())
+	}
 }

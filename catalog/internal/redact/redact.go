@@ -1,0 +1,34 @@
+// Package redact keeps the secrets that people leave in table properties out of reports.
+package redact
+
+import "regexp"
+
+const hidden = "[redacted]"
+
+const secretWords = `secret|passw(or)?d|passphrase|pwd|credential|token|authorization|signature|` +
+	`(access|account|api|private|encryption|sse|sse.?c(ustomer)?|master).?key|jaas|connection.?string`
+
+var (
+	secretKey     = regexp.MustCompile(`(?i)` + secretWords + `|(^|[^a-z])sas([^a-z]|$)`)
+	secretSetting = regexp.MustCompile(`(?i)((?:(?:` + secretWords + `)\w*|\bsig)["']?\s*=\s*|(?:` + secretWords + `)\w*"\s*:\s*)` +
+		`(?:"[^"]*"|'[^']*'|[^\s&;,]+)`)
+	urlPassword = regexp.MustCompile(`(://[^/\s:@]*:)[^/\s]*@`)
+)
+
+// Properties returns a copy without the values that look like secrets, or nil for no properties.
+func Properties(properties map[string]string) map[string]string {
+	if len(properties) == 0 {
+		return nil
+	}
+	redacted := make(map[string]string, len(properties))
+	for key, value := range properties {
+		if secretKey.MatchString(key) {
+			value = hidden
+		}
+		redacted[key] = secretSetting.ReplaceAllString(URL(value), "${1}"+hidden)
+	}
+	return redacted
+}
+
+// URL hides the password in scheme://user:password@host.
+func URL(text string) string { return urlPassword.ReplaceAllString(text, "${1}"+hidden+"@") }
