@@ -20,7 +20,8 @@ type Options struct {
 	OAuthURL string
 	// Headers go with every request to the catalog's server.
 	Headers map[string]string
-	// Timeout limits one request with its retries. The default is a minute.
+	// Timeout limits one request with its retries. The default is a minute,
+	// and ten seconds for the first contact.
 	Timeout time.Duration
 	// PageSize is the most names that one request asks for. The default is 1,000.
 	PageSize int

@@ -2,9 +2,9 @@
 package icebergtype
 
 import (
+	"encoding/json"
 	"fmt"
-	"math"
-	"strconv"
+	"regexp"
 
 	"github.com/apache/iceberg-go"
 
@@ -33,35 +33,52 @@ var primitives = map[string]catalog.Type{
 	"unknown":        {Kind: catalog.Void},
 }
 
-// Columns returns a schema's columns with their IDs, comments and initial defaults.
-// A default that no [catalog.Value] can hold exactly is left null.
-func Columns(schema *iceberg.Schema) []catalog.Column {
-	if schema == nil {
-		return nil
-	}
-	return columns(schema.Fields())
+// numericDefault finds the defaults that iceberg-go would round to a float64.
+var numericDefault = regexp.MustCompile(`("initial-default"\s*:\s*)(-?[0-9][0-9.eE+-]*)`)
+
+// A Schema is one version of a table's or view's columns.
+type Schema struct {
+	ID int
+	// Columns have their IDs, comments and initial defaults.
+	Columns []catalog.Column
+	// Unreadable names the fields whose initial default no [catalog.Value] can hold.
+	Unreadable []string
 }
 
-func columns(fields []iceberg.NestedField) []catalog.Column {
+// UnmarshalJSON reads a schema in Iceberg's JSON form.
+func (s *Schema) UnmarshalJSON(text []byte) error {
+	var parsed iceberg.Schema
+	if err := json.Unmarshal(numericDefault.ReplaceAll(text, []byte(`$1"$2"`)), &parsed); err != nil {
+		return fmt.Errorf("schema: %w", err)
+	}
+	*s = Schema{ID: parsed.ID}
+	s.Columns = s.columns(parsed.Fields())
+	return nil
+}
+
+func (s *Schema) columns(fields []iceberg.NestedField) []catalog.Column {
 	converted := make([]catalog.Column, len(fields))
 	for i, field := range fields {
-		t := convert(field.Type)
-		converted[i] = catalog.Column{
-			Name: field.Name, Type: t, Comment: field.Doc, Required: field.Required,
-			ID: field.ID, Default: defaultValue(t, field.InitialDefault),
+		t := s.convert(field.Type)
+		converted[i] = catalog.Column{Name: field.Name, Type: t, Comment: field.Doc, Required: field.Required, ID: field.ID}
+		if field.InitialDefault != nil {
+			var err error
+			if converted[i].Default, err = catalog.ParseValue(t, fmt.Sprint(field.InitialDefault)); err != nil {
+				s.Unreadable = append(s.Unreadable, field.Name)
+			}
 		}
 	}
 	return converted
 }
 
-func convert(source iceberg.Type) catalog.Type {
+func (s *Schema) convert(source iceberg.Type) catalog.Type {
 	switch t := source.(type) {
 	case *iceberg.StructType:
-		return catalog.Type{Kind: catalog.Struct, Fields: columns(t.Fields())}
+		return catalog.Type{Kind: catalog.Struct, Fields: s.columns(t.Fields())}
 	case *iceberg.ListType:
-		return catalog.Type{Kind: catalog.Array, Fields: columns(t.Fields())}
+		return catalog.Type{Kind: catalog.Array, Fields: s.columns(t.Fields())}
 	case *iceberg.MapType:
-		return catalog.Type{Kind: catalog.Map, Fields: columns(t.Fields())}
+		return catalog.Type{Kind: catalog.Map, Fields: s.columns(t.Fields())}
 	case iceberg.DecimalType:
 		return catalog.Type{Kind: catalog.Decimal, Precision: t.Precision(), Scale: t.Scale(), Raw: t.String()}
 	case iceberg.FixedType:
@@ -71,27 +88,4 @@ func convert(source iceberg.Type) catalog.Type {
 		converted.Raw = t.String()
 		return converted
 	}
-}
-
-// defaultValue reads a default in Iceberg's JSON form for single values.
-func defaultValue(t catalog.Type, value any) catalog.Value {
-	var text string
-	switch v := value.(type) {
-	case nil:
-		return catalog.Value{}
-	case []byte:
-		return catalog.BinaryValue(v)
-	case float64:
-		if t.Kind.IsInteger() && math.Abs(v) >= 1<<53 {
-			return catalog.Value{} // JSON decoding may have rounded it
-		}
-		text = strconv.FormatFloat(v, 'f', -1, 64)
-	default:
-		text = fmt.Sprint(v)
-	}
-	parsed, err := catalog.ParseValue(t, text)
-	if err != nil {
-		return catalog.Value{}
-	}
-	return parsed
 }
