@@ -23,11 +23,12 @@ type FileLayout struct {
 	Format FileFormat
 	// Gzip says that the whole file is compressed.
 	Gzip bool
-	// Encoding is utf-16 or latin-1, and empty for UTF-8.
+	// Encoding is utf-16 (little-endian), utf-16be, latin-1 or windows-1252, and empty for UTF-8.
 	Encoding string
 	// Separator, Quote and Escape are one character each. An empty Quote means no quoting.
 	Separator, Quote, Escape string
 	// SkipLines is the number of lines before the first row: titles, blank lines and the header.
+	// A line break inside quotes does not end a line.
 	SkipLines int
 	// Header names the table column that each of the file's columns feeds. Where it is
 	// nil, the file holds the table's columns in order, without the partition columns.
