@@ -29,7 +29,7 @@ const (
 // bound reads a minimum or maximum and widens it until it surely encloses the field's values.
 // It is null where the text tells nothing, and exact where it is one of the values.
 func (s *schema) bound(field statsField, text string, side side) (value catalog.Value, exact bool) {
-	if field.Kind == catalog.Binary || !field.Kind.IsScalar() {
+	if field.Kind == catalog.Binary || !field.Kind.IsScalar() || !utf8.ValidString(text) {
 		return catalog.Value{}, false // writers do not agree on how to spell these
 	}
 	value, err := catalog.ParseValue(field.Type, text)

@@ -2,6 +2,7 @@ package delta
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -35,6 +36,11 @@ func TestCorpus(t *testing.T) {
 			must(t, err)
 			if tables++; summary.Rows.Known() {
 				withRows++
+			} else {
+				t.Log("some files were written without statistics")
+			}
+			if strings.Contains(c.Name, "struct-stats") && summary.Rows.Kind != catalog.Exact {
+				t.Error("stats_parsed gave no row count")
 			}
 			check := checker{t: t}
 			check.count("rows", summary.Rows, &c.Rows)
@@ -44,12 +50,6 @@ func TestCorpus(t *testing.T) {
 		})
 	}
 	t.Logf("%d tables, %d with a row count; %d exact figures, %d bounds, %d deletion vectors", tables, withRows, exact, bounds, vectors)
-}
-
-// A checker compares figures with their answers, as each figure's kind demands.
-type checker struct {
-	t             *testing.T
-	exact, bounds int
 }
 
 func (c *checker) columns(answers corpus.Case, snapshot *catalog.Snapshot, summary *catalog.Summary) {
@@ -69,35 +69,6 @@ func (c *checker) columns(answers corpus.Case, snapshot *catalog.Snapshot, summa
 	if checked != len(answers.Columns) {
 		c.t.Errorf("found %d of the %d columns", checked, len(answers.Columns))
 	}
-}
-
-func (c *checker) count(name string, got catalog.Stat[int64], want *int64) {
-	if got.Known() && want != nil {
-		c.compare(name, got.Kind, catalog.IntValue(got.Value), catalog.IntValue(*want))
-	}
-}
-
-func (c *checker) value(name string, t catalog.Type, got catalog.Stat[catalog.Value], text *string) {
-	if got.Known() && text != nil {
-		c.compare(name, got.Kind, got.Value, answer(c.t, t, *text))
-	}
-}
-
-func (c *checker) compare(name string, kind catalog.Kind, got, want catalog.Value) {
-	if !holds(kind, got, want) {
-		c.t.Errorf("%s is %s %q, but the answer is %q", name, kind, got, want)
-	}
-	if kind == catalog.Exact {
-		c.exact++
-	} else {
-		c.bounds++
-	}
-}
-
-func answer(t *testing.T, of catalog.Type, text string) catalog.Value {
-	value, err := catalog.ParseValue(of, text)
-	must(t, err)
-	return value
 }
 
 // checkFiles counts the live rows from the data files' own footers and the vectors'

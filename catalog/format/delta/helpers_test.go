@@ -18,10 +18,10 @@ type tester interface {
 	Fatalf(format string, args ...any)
 }
 
-var localStore = storage.New(storage.Options{AllowLocal: true})
+var testStore = storage.New(storage.Options{AllowLocal: true})
 
 func openAt(t tester, root string, at catalog.AsOf) (*catalog.Snapshot, error) {
-	return Open(t.Context(), localStore, &catalog.Table{Location: root}, at)
+	return Open(t.Context(), testStore, &catalog.Table{Location: root}, at)
 }
 
 func must(t tester, err error) {
@@ -49,4 +49,39 @@ func equal[T any](t tester, what string, got, want T) {
 func holds(kind catalog.Kind, figure, truth catalog.Value) bool {
 	order := figure.Compare(truth)
 	return order == 0 || kind == catalog.LowerBound && order < 0 || kind == catalog.UpperBound && order > 0
+}
+
+// A checker compares figures with their answers, as each figure's kind demands.
+type checker struct {
+	t             tester
+	exact, bounds int
+}
+
+func (c *checker) count(name string, got catalog.Stat[int64], want *int64) {
+	if got.Known() && want != nil {
+		c.compare(name, got.Kind, catalog.IntValue(got.Value), catalog.IntValue(*want))
+	}
+}
+
+func (c *checker) value(name string, t catalog.Type, got catalog.Stat[catalog.Value], text *string) {
+	if got.Known() && text != nil {
+		c.compare(name, got.Kind, got.Value, answer(c.t, t, *text))
+	}
+}
+
+func (c *checker) compare(name string, kind catalog.Kind, got, want catalog.Value) {
+	if !holds(kind, got, want) {
+		c.t.Errorf("%s is %s %q, but the answer is %q", name, kind, got, want)
+	}
+	if kind == catalog.Exact {
+		c.exact++
+	} else {
+		c.bounds++
+	}
+}
+
+func answer(t tester, of catalog.Type, text string) catalog.Value {
+	value, err := catalog.ParseValue(of, text)
+	must(t, err)
+	return value
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/catalog/internal/ordered"
 )
 
 // resolve returns the version that at asks for.
@@ -64,25 +64,19 @@ func (l *tableLog) versionAt(ctx context.Context, at time.Time) (int64, error) {
 // history lists the last commits up to a version, and reads those that are not known yet.
 func (l *tableLog) history(ctx context.Context, version int64, known map[int64]catalog.Commit) ([]catalog.Commit, error) {
 	files := l.commitsThrough(version)
-	history := make([]catalog.Commit, min(len(files), catalog.MaxHistory))
-	var group errgroup.Group
-	for i := range history {
-		file := files[len(files)-1-i]
+	files = slices.Clone(files[max(0, len(files)-catalog.MaxHistory):])
+	slices.Reverse(files)
+	return ordered.Collect(ordered.Map(ctx, ordered.Values(files), func(ctx context.Context, file commitFile) (catalog.Commit, error) {
 		if commit, ok := known[file.version]; ok {
-			history[i] = commit
-			continue
+			return commit, nil
 		}
-		group.Go(func() error {
-			commit, err := l.describe(ctx, file)
-			if err != nil {
-				// The checkpoint covers this commit, so the table can do without it.
-				commit = catalog.Commit{Version: strconv.FormatInt(file.version, 10)}
-			}
-			history[i] = commit
-			return ctx.Err()
-		})
-	}
-	return history, group.Wait()
+		commit, err := l.describe(ctx, file)
+		if err != nil {
+			// The checkpoint covers this commit, so the table can do without it.
+			commit = catalog.Commit{Version: strconv.FormatInt(file.version, 10)}
+		}
+		return commit, ctx.Err()
+	}))
 }
 
 // describe reads a commit only as far as its commitInfo, which most writers put first.

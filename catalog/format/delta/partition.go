@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/catalog/internal/datafile"
 )
-
-// nullPartition is how folder names spell null.
-const nullPartition = "__HIVE_DEFAULT_PARTITION__"
 
 var (
 	// partitionEscaper keeps different partitions from getting the same name.
@@ -28,7 +26,7 @@ func readPartition(columns []catalog.Column, values map[string]string) (string, 
 		if err != nil {
 			return "", nil, fmt.Errorf("partition column %s: %w", catalog.JoinName(column.Name), err)
 		}
-		if text = nullPartition; !value.IsNull() {
+		if text = datafile.NullPartition; !value.IsNull() {
 			text = partitionEscaper.Replace(value.String())
 		}
 		names = append(names, column.Name+"="+text)
@@ -39,7 +37,7 @@ func readPartition(columns []catalog.Column, values map[string]string) (string, 
 
 func partitionValue(t catalog.Type, text string) (catalog.Value, error) {
 	switch {
-	case text == "", text == nullPartition && t.Kind != catalog.String:
+	case text == "", text == datafile.NullPartition && t.Kind != catalog.String:
 		return catalog.Value{}, nil
 	case t.Kind != catalog.Binary:
 		return catalog.ParseValue(t, text)

@@ -8,13 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/catalog/internal/ordered"
 )
-
-// parallelCommits is how many commits are fetched at once, to hide an object store's latency.
-const parallelCommits = 16
 
 // A state is a version of the table: a checkpoint and the commits after it.
 type state struct {
@@ -120,26 +116,15 @@ func (s *state) loadCheckpoint(ctx context.Context, c checkpoint) error {
 }
 
 func (s *state) applyCommits(ctx context.Context, commits []commitFile) error {
-	for batch := range slices.Chunk(commits, parallelCommits) {
-		actions := make([][]action, len(batch))
-		var group errgroup.Group
-		for i, commit := range batch {
-			group.Go(func() error {
-				for a, err := range jsonActions(ctx, s.log.store, commit.Location) {
-					if err != nil {
-						return err
-					}
-					actions[i] = append(actions[i], a)
-				}
-				return nil
-			})
-		}
-		if err := group.Wait(); err != nil {
+	read := func(ctx context.Context, commit commitFile) ([]action, error) {
+		return ordered.Collect(jsonActions(ctx, s.log.store, commit.Location))
+	}
+	for actions, err := range ordered.Map(ctx, ordered.Values(commits), read) {
+		if err != nil {
 			return err
 		}
-		for i, commit := range batch {
-			s.applyCommit(commit, actions[i])
-		}
+		s.applyCommit(commits[0], actions)
+		commits = commits[1:]
 	}
 	return nil
 }
