@@ -17,7 +17,7 @@ type commit struct {
 	metadata
 }
 
-// metadata covers writes, rollbacks and restores. Partition paths are its maps' keys.
+// metadata describes a write. Partition paths are its maps' keys.
 type metadata struct {
 	Operation string                 `json:"operationType"`
 	Written   map[string][]writeStat `json:"partitionToWriteStats"`
@@ -27,8 +27,6 @@ type metadata struct {
 		// SchemaWithIDs is set where columns can be renamed and dropped.
 		SchemaWithIDs string `json:"latest_schema"`
 	} `json:"extraMetadata"`
-	RolledBack []string `json:"commitsRollback"`
-	Restored   []string `json:"instantsToRollback"`
 }
 
 type writeStat struct {

@@ -20,8 +20,6 @@ type version struct {
 	history []catalog.Commit
 	// schema and schemaWithIDs are the last that they recorded.
 	schema, schemaWithIDs string
-	// excluded holds the times of the writes that came later or were rolled back.
-	excluded map[string]bool
 	// archivedBefore bounds the times of the archived writes that are part of the version.
 	archivedBefore string
 	replaced       map[groupID]bool
@@ -42,7 +40,7 @@ func readVersion(ctx context.Context, store catalog.Storage, t *timeline, at cat
 		return nil, err
 	}
 	v := &version{
-		timeline: t, archivedBefore: t.start, commits: map[string]instant{}, excluded: map[string]bool{},
+		timeline: t, archivedBefore: t.start, commits: map[string]instant{},
 		replaced: map[groupID]bool{}, written: map[string]bool{},
 		expected: map[groupID]string{}, hasBase: map[groupID]bool{}, laterGroups: map[groupID]bool{},
 	}
@@ -52,37 +50,28 @@ func readVersion(ctx context.Context, store catalog.Storage, t *timeline, at cat
 	if visible > 0 {
 		v.archivedBefore = min(t.start, t.writes[visible-1].visible())
 	}
-	needed := slices.DeleteFunc(slices.Clone(t.completed), func(i instant) bool {
-		return !i.writes() && i.action != "rollback" && i.action != "restore"
-	})
 	read := func(ctx context.Context, i instant) (*commit, error) { return readCommit(ctx, store, i) }
-	for c, err := range ordered.Map(ctx, ordered.Values(needed), read) {
+	for c, err := range ordered.Map(ctx, ordered.Values(t.writes), read) {
 		if err != nil {
 			return nil, err
 		}
-		switch _, isPart := v.commits[c.requested]; {
-		case !c.writes():
-			for _, undone := range slices.Concat(c.RolledBack, c.Restored) {
-				v.excluded[undone] = true
-			}
-		case isPart:
-			if err := v.apply(c); err != nil {
-				return nil, err
-			}
-		default:
+		if _, isPart := v.commits[c.requested]; !isPart {
 			v.lookAhead(c)
+		} else if err := v.apply(c); err != nil {
+			return nil, err
 		}
 	}
 	return v, nil
 }
 
 // includes reports whether the write that was requested at a time is part of the version.
-// Only completed writes are archived, so one older than the active timeline is.
+// Only completed writes are archived, so one older than the active timeline is. Rollbacks
+// are no guide: they delete their files, and a compaction is retried under the same time.
 func (v *version) includes(requested string) bool {
 	if _, active := v.commits[requested]; active {
 		return true
 	}
-	return requested < v.archivedBefore && v.timeline.pending[requested] == "" && !v.excluded[requested]
+	return requested < v.archivedBefore && v.timeline.pending[requested] == ""
 }
 
 func (v *version) apply(c *commit) error {
@@ -123,7 +112,6 @@ func (v *version) apply(c *commit) error {
 
 // lookAhead learns from a later commit which files the version had, even if archived commits wrote them.
 func (v *version) lookAhead(c *commit) {
-	v.excluded[c.requested] = true
 	for partition, stats := range c.Written {
 		for _, stat := range stats {
 			group := groupID{partition, stat.FileID}

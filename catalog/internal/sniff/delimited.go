@@ -153,7 +153,7 @@ func choose(readings []*reading) (*reading, error) {
 	slices.SortStableFunc(flawed, func(a, b *reading) int { return cmp.Compare(b.regular, a.regular) })
 	if len(tables) == 0 {
 		// A column of decimal commas looks like two columns under a header of one.
-		if len(single) > 0 && (len(flawed) == 0 && !hidesRaggedTable(readings) || single[0].typedShare() == 1) {
+		if len(single) > 0 && (len(flawed) == 0 && !hidesRaggedTable(readings) || single[0].holdsCommaNumbers()) {
 			return slices.MinFunc(single, func(a, b *reading) int { return a.titles - b.titles }), nil
 		}
 		if len(flawed) > 0 {
@@ -179,6 +179,11 @@ func hidesRaggedTable(readings []*reading) bool {
 	return slices.ContainsFunc(readings, func(r *reading) bool {
 		return r.flaw != nil && (r.titles > 0 || r.regular == 1)
 	})
+}
+
+func (r *reading) holdsCommaNumbers() bool {
+	looks := survey(r.rows[1:], 1)[0].looks
+	return looks.typed() && looks&(likeCommaNumber|likeGrouped) != 0
 }
 
 // rarity is 1 for the separators that hardly ever occur inside a value.
