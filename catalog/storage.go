@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 	"path"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -92,6 +93,9 @@ func RelativeLocation(root, location string) (string, bool) {
 	root, location = CleanLocation(root), CleanLocation(location)
 	if root == location {
 		return "", true
+	}
+	if root == "." {
+		return location, filepath.IsLocal(location) && !strings.Contains(location, "://")
 	}
 	return strings.CutPrefix(location, strings.TrimSuffix(root, "/")+"/")
 }

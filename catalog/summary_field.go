@@ -82,7 +82,7 @@ func (f *fieldSum) addConstant(v Value, live Stat[int64]) {
 	case v.IsNull():
 		f.nulls.add(live)
 	case !v.IsFinite():
-		f.nans.unknown = true
+		f.nans.unknown, f.varies = true, true
 	default:
 		attained := live.Kind == Exact
 		f.min.add(v, attained, -1)

@@ -13,6 +13,9 @@ import (
 // maxExponent keeps a text such as 1e999999999 from being expanded.
 const maxExponent = 400
 
+// maxYear keeps a zone offset from moving an instant to a year too long to read back.
+const maxYear = 9_999_999
+
 var errSyntax = errors.New("invalid syntax")
 
 // ParseValue reads text as a value of type t. It accepts what [Value.String] writes and
@@ -104,10 +107,10 @@ func cutDate(text string) (day time.Time, rest string, err error) {
 		return time.Time{}, "", errSyntax
 	}
 	year, yearErr := strconv.Atoi(text[:dash])
-	month, monthErr := strconv.Atoi(text[dash+1 : dash+3])
-	dayOfMonth, dayErr := strconv.Atoi(text[dash+4 : dash+6])
-	day = time.Date(year, time.Month(month), dayOfMonth, 0, 0, 0, 0, time.UTC)
-	if errors.Join(yearErr, monthErr, dayErr) != nil || int(day.Month()) != month || day.Day() != dayOfMonth {
+	month, monthErr := strconv.ParseUint(text[dash+1:dash+3], 10, 8)
+	dayOfMonth, dayErr := strconv.ParseUint(text[dash+4:dash+6], 10, 8)
+	day = time.Date(year, time.Month(month), int(dayOfMonth), 0, 0, 0, 0, time.UTC)
+	if errors.Join(yearErr, monthErr, dayErr) != nil || day.Month() != time.Month(month) || day.Day() != int(dayOfMonth) {
 		return time.Time{}, "", errSyntax
 	}
 	return day, text[dash+6:], nil
@@ -136,7 +139,11 @@ func parseTimestamp(text string) (time.Time, error) {
 	}
 	sinceMidnight, clockErr := parseClock(clock)
 	offset, zoneErr := parseOffset(zone)
-	return day.Add(sinceMidnight - offset), errors.Join(clockErr, zoneErr)
+	instant := day.Add(sinceMidnight - offset)
+	if year := instant.Year(); max(year, -year) > maxYear {
+		return time.Time{}, errSyntax
+	}
+	return instant, errors.Join(clockErr, zoneErr)
 }
 
 func parseOffset(zone string) (time.Duration, error) {
