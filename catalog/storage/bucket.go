@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,15 +27,15 @@ func (b *bucket) key(location string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(location, b.root), "/")
 }
 
-func (b *bucket) fail(action, location string, err error) error {
-	return fmt.Errorf("%s %s: %w", action, location, b.explain(err))
+func (b *bucket) fail(ctx context.Context, action, location string, err error) error {
+	return fmt.Errorf("%s %s: %w", action, location, cmp.Or(ctx.Err(), b.explain(err)))
 }
 
 func (b *bucket) Open(ctx context.Context, location string, size int64) (catalog.Object, error) {
 	if size <= 0 {
 		attributes, err := b.blob.Attributes(ctx, b.key(location))
 		if err != nil {
-			return nil, b.fail("open", location, err)
+			return nil, b.fail(ctx, "open", location, err)
 		}
 		size = attributes.Size
 	}
@@ -44,26 +45,33 @@ func (b *bucket) Open(ctx context.Context, location string, size int64) (catalog
 func (b *bucket) Stream(ctx context.Context, location string) (io.ReadCloser, error) {
 	reader, err := b.blob.NewReader(ctx, b.key(location), nil)
 	if err != nil {
-		return nil, b.fail("open", location, err)
+		return nil, b.fail(ctx, "open", location, err)
 	}
-	return reader, nil
+	return stream{reader, func(err error) error { return b.fail(ctx, "read", location, err) }}, nil
 }
 
 func (b *bucket) Stat(ctx context.Context, location string) (catalog.Entry, error) {
 	var file *blob.Attributes
 	if key := b.key(location); key != "" {
 		var err error
-		if file, err = b.blob.Attributes(ctx, key); err != nil && !errors.Is(b.explain(err), fs.ErrNotExist) {
-			return catalog.Entry{}, b.fail("stat", location, err)
+		file, err = b.blob.Attributes(ctx, key)
+		if err != nil && !errors.Is(b.explain(err), fs.ErrNotExist) {
+			// A policy that grants folder/* refuses this request for the folder itself.
+			if errors.Is(b.explain(err), catalog.ErrDenied) {
+				if full, _ := b.holdsAnything(ctx, location); full {
+					return catalog.Entry{Location: location, IsDir: true}, nil
+				}
+			}
+			return catalog.Entry{}, b.fail(ctx, "stat", location, err)
 		}
 	}
 	// Some stores answer for a folder as they do for an empty file.
 	if file == nil || file.Size == 0 {
-		page, _, err := b.blob.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: b.prefix(location), Delimiter: "/"})
+		full, err := b.holdsAnything(ctx, location)
 		if err != nil {
-			return catalog.Entry{}, b.fail("list", location, err)
+			return catalog.Entry{}, b.fail(ctx, "list", location, err)
 		}
-		if len(page) > 0 || location == b.root {
+		if full || location == b.root {
 			return catalog.Entry{Location: location, IsDir: true}, nil
 		}
 	}
@@ -71,6 +79,11 @@ func (b *bucket) Stat(ctx context.Context, location string) (catalog.Entry, erro
 		return catalog.Entry{}, &fs.PathError{Op: "stat", Path: location, Err: fs.ErrNotExist}
 	}
 	return catalog.Entry{Location: location, Size: file.Size, Modified: file.ModTime.UTC()}, nil
+}
+
+func (b *bucket) holdsAnything(ctx context.Context, folder string) (bool, error) {
+	page, _, err := b.blob.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: b.prefix(folder), Delimiter: "/"})
+	return len(page) > 0, err
 }
 
 func (b *bucket) prefix(folder string) string {
@@ -97,11 +110,13 @@ func (b *bucket) list(ctx context.Context, folder, delimiter string) iter.Seq2[c
 				return
 			}
 			if err != nil {
-				yield(catalog.Entry{}, b.fail("list", folder, err))
+				yield(catalog.Entry{}, b.fail(ctx, "list", folder, err))
 				return
 			}
-			if !item.IsDir && strings.HasSuffix(item.Key, "/") {
-				continue // a folder's marker
+			// Skip a folder's marker, and the nameless folder of a key with two slashes in a
+			// row, which a caller would take for the folder that it is listing.
+			if !item.IsDir && strings.HasSuffix(item.Key, "/") || item.Key == b.prefix(folder)+"/" {
+				continue
 			}
 			entry := catalog.Entry{
 				Location: b.root + "/" + strings.TrimSuffix(item.Key, "/"),
@@ -112,38 +127,4 @@ func (b *bucket) list(ctx context.Context, folder, delimiter string) iter.Seq2[c
 			}
 		}
 	}
-}
-
-// object reads ranges of one remote file. It keeps the context because ReadAt takes none.
-type object struct {
-	ctx      context.Context
-	bucket   *bucket
-	location string
-	size     int64
-}
-
-func (o *object) Size() int64  { return o.size }
-func (o *object) Close() error { return nil }
-
-func (o *object) ReadAt(p []byte, offset int64) (int, error) {
-	length := min(int64(len(p)), o.size-offset)
-	if len(p) == 0 {
-		return 0, nil
-	}
-	if length <= 0 {
-		return 0, io.EOF
-	}
-	reader, err := o.bucket.blob.NewRangeReader(o.ctx, o.bucket.key(o.location), offset, length, nil)
-	if err != nil {
-		return 0, o.bucket.fail("read", o.location, err)
-	}
-	defer reader.Close()
-	n, err := io.ReadFull(reader, p[:length])
-	if err != nil {
-		return n, o.bucket.fail("read", o.location, err)
-	}
-	if n < len(p) {
-		return n, io.EOF
-	}
-	return n, nil
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"iter"
@@ -25,28 +26,49 @@ func (f localFile) Size() int64  { return f.size }
 func (f localFile) Path() string { return f.Name() }
 
 func (local) Open(_ context.Context, location string, _ int64) (catalog.Object, error) {
-	file, err := os.Open(location)
+	file, err := openLocal(location)
 	if err != nil {
 		return nil, err
 	}
-	info, err := file.Stat()
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return localFile{file, info.Size()}, nil
+	return file, nil
 }
 
 func (local) Stream(_ context.Context, location string) (io.ReadCloser, error) {
-	return os.Open(location)
+	file, err := openLocal(location)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// openLocal looks before it opens, since opening a named pipe blocks.
+func openLocal(location string) (localFile, error) {
+	info, err := os.Stat(location)
+	if err != nil {
+		return localFile{}, explainLocal(location, err)
+	}
+	if !info.Mode().IsRegular() {
+		return localFile{}, fmt.Errorf("open %s: it is a folder, a pipe or a device, where a file is needed", location)
+	}
+	file, err := os.Open(location)
+	return localFile{file, info.Size()}, explainLocal(location, err)
+}
+
+func explainLocal(location string, err error) error {
+	switch {
+	case errors.Is(err, syscall.ENOTDIR):
+		return &fs.PathError{Op: "stat", Path: location, Err: fs.ErrNotExist}
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("%s: %w; give this user the right to read it and the folders above it", location, catalog.ErrDenied)
+	default:
+		return err
+	}
 }
 
 func (local) Stat(_ context.Context, location string) (catalog.Entry, error) {
 	info, err := os.Stat(location)
-	if errors.Is(err, syscall.ENOTDIR) {
-		err = &fs.PathError{Op: "stat", Path: location, Err: fs.ErrNotExist}
-	}
 	if err != nil {
-		return catalog.Entry{}, err
+		return catalog.Entry{}, explainLocal(location, err)
 	}
 	entry := catalog.Entry{Location: location, Modified: info.ModTime().UTC(), IsDir: info.IsDir()}
 	if !entry.IsDir {
@@ -58,7 +80,7 @@ func (local) Stat(_ context.Context, location string) (catalog.Entry, error) {
 func (l local) List(ctx context.Context, folder string) iter.Seq2[catalog.Entry, error] {
 	return func(yield func(catalog.Entry, error) bool) {
 		children, err := os.ReadDir(folder)
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		if err = explainLocal(folder, err); errors.Is(err, fs.ErrNotExist) {
 			return
 		}
 		if err = errors.Join(err, ctx.Err()); err != nil {
@@ -67,7 +89,7 @@ func (l local) List(ctx context.Context, folder string) iter.Seq2[catalog.Entry,
 		}
 		for _, child := range children {
 			entry, err := l.Stat(ctx, catalog.JoinLocation(folder, child.Name()))
-			if errors.Is(err, fs.ErrNotExist) {
+			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ELOOP) {
 				continue // removed since the listing, or a broken link
 			}
 			if !yield(entry, err) {

@@ -9,10 +9,16 @@ import (
 	"iter"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/catalog/cloud"
+	"github.com/lakeprof/lakeprof/catalog/internal/redact"
 )
+
+const defaultTimeout = 30 * time.Second
 
 // Options say what a [Store] may read, and as whom.
 type Options struct {
@@ -21,21 +27,26 @@ type Options struct {
 	AllowLocal bool
 	// S3 overrides the usual AWS environment.
 	S3 cloud.AWS
+	// Timeout is how long an object store may stay silent during a request. Zero means 30 seconds.
+	Timeout time.Duration
 }
 
 // A Store picks the back end for each location by its scheme. It connects on first use.
+// Its errors wrap [io/fs.ErrNotExist], [catalog.ErrDenied], [catalog.ErrUnreachable] or
+// [catalog.ErrUnsupported] where one of them is the cause.
 type Store struct {
 	options Options
+	aws     lazy[aws.Config]
 
 	mu      sync.Mutex
-	buckets map[string]*bucket
+	buckets map[string]*lazy[*bucket]
 }
 
 var _ catalog.Storage = (*Store)(nil)
 
 // New returns a Store.
 func New(options Options) *Store {
-	return &Store{options: options, buckets: map[string]*bucket{}}
+	return &Store{options: options, buckets: map[string]*lazy[*bucket]{}}
 }
 
 // Close releases the store's connections.
@@ -44,7 +55,9 @@ func (s *Store) Close() error {
 	defer s.mu.Unlock()
 	var errs []error
 	for _, b := range s.buckets {
-		errs = append(errs, b.blob.Close())
+		if opened := b.made(); opened != nil {
+			errs = append(errs, opened.blob.Close())
+		}
 	}
 	clear(s.buckets)
 	return errors.Join(errs...)
@@ -55,6 +68,8 @@ func (s *Store) backend(ctx context.Context, location string) (catalog.Storage, 
 	location = catalog.CleanLocation(location)
 	scheme, rest, remote := strings.Cut(location, "://")
 	switch {
+	case ctx.Err() != nil:
+		return nil, "", ctx.Err()
 	case location == "":
 		return nil, "", errors.New("the location is empty")
 	case !remote && !s.options.AllowLocal:
@@ -64,19 +79,26 @@ func (s *Store) backend(ctx context.Context, location string) (catalog.Storage, 
 		return local{}, location, nil
 	case scheme != "s3":
 		return nil, "", fmt.Errorf("%s: %s storage is %w; lakeprof reads local paths and s3://",
-			location, scheme, catalog.ErrUnsupported)
+			redact.URL(location), scheme, catalog.ErrUnsupported)
 	}
 	name, _, _ := strings.Cut(rest, "/")
+	if name == "" || strings.ContainsAny(name, "@:") {
+		return nil, "", fmt.Errorf("%s names no bucket: write s3://bucket/key, and keep credentials in the settings", redact.URL(location))
+	}
+	opened, err := s.bucket(name).get(ctx, func() (*bucket, error) { return s.openS3(ctx, name) })
+	if err != nil {
+		return nil, "", fmt.Errorf("%s: %w", location, err)
+	}
+	return opened, location, nil
+}
+
+func (s *Store) bucket(name string) *lazy[*bucket] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.buckets[name] == nil {
-		opened, err := openS3(ctx, s.options.S3, name)
-		if err != nil {
-			return nil, "", err
-		}
-		s.buckets[name] = opened
+		s.buckets[name] = &lazy[*bucket]{}
 	}
-	return s.buckets[name], location, nil
+	return s.buckets[name]
 }
 
 // Open implements [catalog.Opener].

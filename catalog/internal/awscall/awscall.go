@@ -96,7 +96,7 @@ func Reason(err error) string {
 		}
 		return Code(err)
 	}
-	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+	if timedOut(err) {
 		return "no answer in time"
 	}
 	if network, ok := errors.AsType[*net.OpError](err); ok {
@@ -114,9 +114,14 @@ func Reason(err error) string {
 // Unreachable reports whether the service gave no answer, or broke off.
 func Unreachable(err error) bool {
 	_, unsent := errors.AsType[*smithyhttp.RequestSendError](err)
-	network, ok := errors.AsType[net.Error](err)
 	_, broken := errors.AsType[*net.OpError](err)
-	return unsent || broken || ok && network.Timeout() || errors.Is(err, io.ErrUnexpectedEOF)
+	return unsent || broken || timedOut(err) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func timedOut(err error) bool {
+	_, silent := errors.AsType[*awshttp.ResponseTimeoutError](err)
+	network, ok := errors.AsType[net.Error](err)
+	return silent || ok && network.Timeout()
 }
 
 var badCredentialCodes = []string{
