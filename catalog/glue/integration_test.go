@@ -1,0 +1,64 @@
+//go:build integration
+
+package glue_test
+
+import (
+	"strings"
+	"testing"
+
+	awsglue "github.com/aws/aws-sdk-go-v2/service/glue"
+	"github.com/aws/aws-sdk-go-v2/service/glue/types"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/catalog/catalogtest"
+	"github.com/lakeprof/lakeprof/catalog/catalogtest/stack"
+	"github.com/lakeprof/lakeprof/catalog/cloud"
+	"github.com/lakeprof/lakeprof/catalog/glue"
+	"github.com/lakeprof/lakeprof/catalog/internal/metastore/metastoretest"
+)
+
+// openEmulator finds the emulator by the environment alone.
+func openEmulator(t *testing.T) catalog.Catalog {
+	t.Helper()
+	stack.GlueURL(t)
+	opened, err := glue.Open(t.Context(), glue.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return opened
+}
+
+func TestEmulatorConformance(t *testing.T) {
+	// The entries here are not for Trino to read, so they go to a region of their own.
+	settings := cloud.AWS{Endpoint: stack.GlueURL(t), Region: "eu-west-1"}
+	config, err := settings.Config(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	api := awsglue.NewFromConfig(config)
+	catalogtest.Run(t, catalogtest.Harness{
+		Open: func(t *testing.T) catalog.Catalog {
+			opened, err := glue.Open(t.Context(), glue.Options{AWS: settings})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return opened
+		},
+		CreateNamespace: func(t *testing.T, path []string) {
+			_, err := api.CreateDatabase(t.Context(), &awsglue.CreateDatabaseInput{DatabaseInput: &types.DatabaseInput{Name: &path[0]}})
+			equal(t, nil, err)
+		},
+		CreateTable: func(t *testing.T, name catalog.Name) {
+			_, err := api.CreateTable(t.Context(), &awsglue.CreateTableInput{
+				DatabaseName: &name.Namespace[0], TableInput: &types.TableInput{Name: &name.Table},
+			})
+			equal(t, nil, err)
+		},
+		Allows:   func(name string) bool { return name == strings.ToLower(name) },
+		PageSize: 100,
+	})
+}
+
+func TestTablesThatTrinoWrote(t *testing.T) {
+	metastoretest.CheckTrinoTables(t, openEmulator(t), stack.GlueHive, stack.GlueIceberg, stack.GlueDelta)
+}

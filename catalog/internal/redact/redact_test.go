@@ -1,0 +1,33 @@
+package redact_test
+
+import (
+	"testing"
+
+	"github.com/lakeprof/lakeprof/catalog/internal/redact"
+)
+
+func TestProperties(t *testing.T) {
+	for _, test := range []struct{ key, value, want string }{
+		{"fs.s3a.secret.key", "x", "[redacted]"},
+		{"s3.access-key-id", "x", "[redacted]"},
+		{"s3.session-token", "x", "[redacted]"},
+		{"s3.sse.key", "x", "[redacted]"},
+		{"hive.sql.dbcp.PASSWORD", "x", "[redacted]"},
+		{"fs.azure.account.key.lake", "x", "[redacted]"},
+		{"fs.azure.sas.box.lake", "x", "[redacted]"},
+		{"kafka.sasl.jaas.config", "x", "[redacted]"},
+		{"url", "postgres://ann:p@ss@db:5432/shop", "postgres://ann:[redacted]@db:5432/shop"},
+		{"url", "jdbc:mysql://db/shop?user=ann&password=x&ssl=true", "jdbc:mysql://db/shop?user=ann&password=[redacted]&ssl=true"},
+		{"url", "https://lake/file?sv=1&sig=abc", "https://lake/file?sv=1&sig=[redacted]"},
+		{"options", `{"user": "ann", "apiKey": "a b"}`, `{"user": "ann", "apiKey": [redacted]}`},
+		{"path", "abfss://box@lake.dfs.core.windows.net/t", "abfss://box@lake.dfs.core.windows.net/t"},
+		{"path", "hdfs://node:8020/t/mail=a@b", "hdfs://node:8020/t/mail=a@b"},
+		{"hoodie.table.recordkey.fields", "id", "id"},
+		{"disaster.recovery", "design=yes", "design=yes"},
+	} {
+		original := map[string]string{test.key: test.value}
+		if got := redact.Properties(original)[test.key]; got != test.want || original[test.key] != test.value {
+			t.Errorf("%s=%s becomes %s, want %s and the original untouched", test.key, test.value, got, test.want)
+		}
+	}
+}
