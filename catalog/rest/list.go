@@ -121,8 +121,15 @@ func (c *restCatalog) Tables(ctx context.Context, namespace []string) iter.Seq2[
 			}
 			return true
 		}
-		if list("tables", c.lister.ListTables(ctx, namespace), c.Table) && c.offers(listViews) {
-			list("views", c.lister.ListViews(ctx, namespace), c.view)
+		if !list("tables", c.lister.ListTables(ctx, namespace), c.Table) ||
+			c.offers(listViews) && !list("views", c.lister.ListViews(ctx, namespace), c.view) {
+			return
+		}
+		// Some servers list a namespace that does not exist as an empty one.
+		if len(seen) == 0 && c.offers(loadNamespace) {
+			if _, err := c.lister.LoadNamespaceProperties(ctx, namespace); hasStatus(err, http.StatusNotFound) {
+				fail("tables", err)
+			}
 		}
 	}
 }

@@ -47,7 +47,7 @@ func newSession(base *url.URL, options Options) (*session, error) {
 		},
 	}
 	s.client.HTTPClient = &http.Client{Transport: s, CheckRedirect: sameServer}
-	s.client.Logger, s.client.ErrorHandler, s.client.CheckRetry = nil, retryablehttp.PassthroughErrorHandler, worthRetrying
+	s.client.Logger, s.client.ErrorHandler, s.client.CheckRetry = nil, lastAttempt, worthRetrying
 	s.client.RetryMax, s.client.RetryWaitMin, s.client.RetryWaitMax = retries, 100*time.Millisecond, 5*time.Second
 	var err error
 	s.auth, err = newAuthorizer(base, options, s.client.StandardClient())
@@ -94,6 +94,14 @@ func worthRetrying(ctx context.Context, response *http.Response, err error) (boo
 		return false, nil
 	}
 	return retryablehttp.DefaultRetryPolicy(ctx, response, err)
+}
+
+// lastAttempt keeps the final reply, whose body says what went wrong.
+func lastAttempt(response *http.Response, err error, _ int) (*http.Response, error) {
+	if err != nil {
+		return nil, err
+	}
+	return response, nil
 }
 
 // get returns the body of a successful reply.

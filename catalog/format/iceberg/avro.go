@@ -78,16 +78,19 @@ func records[T any](file *ocf.Reader) iter.Seq2[*T, error] {
 }
 
 // oversizeIDs holds the Avro encodings of snapshot IDs beyond a signed 64-bit number.
-// Python writers produce them and Java's decoder drops the extra bit, but Go's refuses the file.
+// A Python writer can produce them, and the Avro library then refuses the whole file.
 type oversizeIDs [][]byte
 
 func (m *metadata) oversizeIDs() oversizeIDs {
 	var ids oversizeIDs
 	for _, s := range m.Snapshots {
 		if id, err := strconv.ParseUint(string(s.ID), 10, 64); err == nil && id > math.MaxInt64 {
-			encoded := binary.AppendUvarint(nil, id<<1|1<<63)
-			encoded[len(encoded)-1] = byte(id >> 62)
-			ids = append(ids, encoded)
+			// The zigzag form has 65 bits, and encoders differ in the lowest.
+			for sign := range uint64(2) {
+				encoded := binary.AppendUvarint(nil, id<<1|sign|1<<63)
+				encoded[len(encoded)-1] = byte(id >> 62)
+				ids = append(ids, encoded)
+			}
 		}
 	}
 	return ids

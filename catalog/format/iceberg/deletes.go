@@ -31,6 +31,10 @@ type deleteIndex struct {
 	global []*deleteFile
 }
 
+func newDeleteIndex() *deleteIndex {
+	return &deleteIndex{empty: true, byPath: map[string][]*deleteFile{}, byPartition: map[partitionKey][]*deleteFile{}}
+}
+
 // deleteIndex reads the delete manifests once. A failure is not kept, since it may be the context's.
 func (r *reader) deleteIndex(ctx context.Context) (*deleteIndex, error) {
 	r.mu.Lock()
@@ -38,7 +42,7 @@ func (r *reader) deleteIndex(ctx context.Context) (*deleteIndex, error) {
 	if r.deletes != nil {
 		return r.deletes, nil
 	}
-	index := &deleteIndex{empty: true, byPath: map[string][]*deleteFile{}, byPartition: map[partitionKey][]*deleteFile{}}
+	index := newDeleteIndex()
 	for e, err := range r.entries(ctx, true, catalog.WithStats) {
 		if err != nil {
 			return nil, err
@@ -52,14 +56,7 @@ func (r *reader) deleteIndex(ctx context.Context) (*deleteIndex, error) {
 		}
 		index.add(d, e.partition.partitionKey)
 	}
-	bySequence := func(a, b *deleteFile) int { return cmp.Compare(a.sequence, b.sequence) }
-	slices.SortStableFunc(index.global, bySequence)
-	for _, list := range index.byPath {
-		slices.SortStableFunc(list, bySequence)
-	}
-	for _, list := range index.byPartition {
-		slices.SortStableFunc(list, bySequence)
-	}
+	index.sort()
 	r.deletes = index
 	return index, nil
 }
@@ -111,6 +108,17 @@ func (x *deleteIndex) add(d *deleteFile, partition partitionKey) {
 		x.global = append(x.global, d)
 	default:
 		x.byPartition[partition] = append(x.byPartition[partition], d)
+	}
+}
+
+func (x *deleteIndex) sort() {
+	bySequence := func(a, b *deleteFile) int { return cmp.Compare(a.sequence, b.sequence) }
+	slices.SortStableFunc(x.global, bySequence)
+	for _, list := range x.byPath {
+		slices.SortStableFunc(list, bySequence)
+	}
+	for _, list := range x.byPartition {
+		slices.SortStableFunc(list, bySequence)
 	}
 }
 
