@@ -29,7 +29,7 @@ func openEmulator(t *testing.T) catalog.Catalog {
 }
 
 func TestEmulatorConformance(t *testing.T) {
-	// The entries here are not for Trino to read, so they go to a region of their own.
+	// A region of their own keeps these entries out of other tests' scans.
 	settings := cloud.AWS{Endpoint: stack.GlueURL(t), Region: "eu-west-1"}
 	config, err := settings.Config(t.Context())
 	if err != nil {

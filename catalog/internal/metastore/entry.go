@@ -183,7 +183,7 @@ func (e *Entry) opaque() string {
 		return "its files are chosen by " + e.Storage.InputFormat
 	case e.is("projection.enabled", "true") && e.Parameters["storage.location.template"] != "":
 		return "Athena computes where its partitions are from storage.location.template"
-	case e.location() == "":
+	case e.location() == "" && !e.RegistersPartitions():
 		return "the catalog gives no location for it"
 	default:
 		return ""
