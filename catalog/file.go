@@ -35,7 +35,7 @@ type FileLayout struct {
 	Header []string
 	// NullText is the text that stands for null.
 	NullText string
-	// DecimalComma says that numbers are written like 1,5.
+	// DecimalComma says that numbers are written like 1,5 or 1.234,5.
 	DecimalComma bool
 }
 

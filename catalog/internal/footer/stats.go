@@ -159,7 +159,9 @@ func (f *Footer) chunkStats(group int, stored *node) catalog.FileStats {
 	if low == nil && high == nil && unambiguous {
 		low, high = raw.Min, raw.Max
 	}
-	if low == nil || high == nil || !unambiguous && column.ColumnOrder() != parquet.ColumnOrders.TypeDefinedOrder {
+	// Trino compares in the order of the type without declaring so.
+	inTypeOrder := column.ColumnOrder() == parquet.ColumnOrders.TypeDefinedOrder || f.meta.WriterVersion().App == "parquet-mr-trino"
+	if low == nil || high == nil || !unambiguous && !inTypeOrder {
 		return stats
 	}
 	encoded := metadata.EncodedStatistics{HasMin: true, HasMax: true, Min: low, Max: high}

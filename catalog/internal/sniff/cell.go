@@ -34,6 +34,7 @@ var (
 	// A leading zero or plus sign marks a code or a phone number, which arithmetic would damage.
 	number    = regexp.MustCompile(`^-?(?:(?:0|[1-9]\d*)(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?$`)
 	grouped   = regexp.MustCompile(`^-?[1-9]\d{0,2},\d{3}$`)
+	pointed   = regexp.MustCompile(`^-?[1-9]\d{0,2}(?:\.\d{3})+,\d+$`)
 	timestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?:(:\d\d(?:\.\d{1,9})?)(Z| UTC|[-+]\d\d(?::?\d\d)?)?)?)?$`)
 	nonFinite = []string{"nan", "inf", "-inf", "infinity", "-infinity"}
 )
@@ -49,6 +50,8 @@ func look(text string) Looks {
 	switch {
 	case number.MatchString(text):
 		return lookAtNumber(text)
+	case pointed.MatchString(text):
+		return likeCommaNumber
 	case slices.ContainsFunc(nonFinite, func(name string) bool { return strings.EqualFold(name, text) }):
 		return likeNonFinite
 	}

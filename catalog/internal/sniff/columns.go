@@ -9,8 +9,14 @@ import (
 	"github.com/lakeprof/lakeprof/catalog"
 )
 
+// Hive's defaults for text files, which have no header.
+const (
+	hiveSeparator = '\x01'
+	hiveNull      = `\N`
+)
+
 // nullTexts are what Hive, databases, R and spreadsheets write for a missing value.
-var nullTexts = [...]string{`\N`, "NULL", "null", "NA", "N/A", "#N/A"}
+var nullTexts = [...]string{hiveNull, "NULL", "null", "NA", "N/A", "#N/A"}
 
 // period is a heading of a table with one column for each year, month or day.
 var period = regexp.MustCompile(`^(?:19|20)\d\d(?:-\d\d-\d\d)?$`)
@@ -61,10 +67,7 @@ func (r *reading) header() headerVerdict {
 			return sureHeader
 		}
 	}
-	if !allText(first) {
-		if headsPeriods(first, rest) {
-			return likelyHeader
-		}
+	if r.separator == hiveSeparator || slices.Contains(first, hiveNull) || !allText(first) && !headsPeriods(first, rest) {
 		return noHeader
 	}
 	return likelyHeader
@@ -130,7 +133,7 @@ func chooseNullText(columns []columnSurvey) string {
 		return ""
 	}
 	for i, text := range nullTexts {
-		if slices.ContainsFunc(columns, func(c columnSurvey) bool { return c.nullText[i] && (c.looks.typed() || text == `\N`) }) {
+		if slices.ContainsFunc(columns, func(c columnSurvey) bool { return c.nullText[i] && (c.looks.typed() || text == hiveNull) }) {
 			return text
 		}
 	}

@@ -10,8 +10,7 @@ import (
 	"github.com/lakeprof/lakeprof/catalog"
 )
 
-// separators ends with Hive's default.
-const separators = ",;\t|\x01"
+const separators = ",;\t|" + string(hiveSeparator)
 
 // maxTitles is the most lines, blank ones aside, that may stand above a header.
 const maxTitles = 20

@@ -68,7 +68,7 @@ func TestDelimited(t *testing.T) {
 		"years as values":    {"FR,2019\nDE,2020\n", "skip 0", "column1 string, column2 bigint"},
 		"pandas index":       {",name\n0,a\n1,b\n", "skip 1", "column1 bigint, name string"},
 		"repeated headings":  {"a, A ,,a\n1,2,3,4\n", "skip 1", "a bigint, A_2 bigint, column3 bigint, a_3 bigint"},
-		"decimal commas":     {"n;price;big\n1;1,5;1.000\n2;-2,250;2\n", "skip 1, by ;, decimal comma", "n bigint, price double, big string"},
+		"decimal commas":     {"n;price;big\n1;1,5;1.000\n2;-1.002,250;2\n", "skip 1, by ;, decimal comma", "n bigint, price double, big string"},
 		"headless commas":    {"1,5;2,5\n3,5;4,5\n", "skip 0, by ;, decimal comma", "column1 double, column2 double"},
 		"one comma column":   {"price\n1,5\n2,25\n", "skip 1, by ;, decimal comma", "price double"},
 		"thousands":          {"n,price\n\"1,234\",1.5\n12,2\n", "skip 1", "n string, price double"},
@@ -79,6 +79,7 @@ func TestDelimited(t *testing.T) {
 		"R's NA":             {"id,name\n1,a\nNA,b\n", "skip 1, null NA", idName},
 		"Namibia":            {"id,name\n1,NA\n,FR\n", "skip 1", idName},
 		"Hive":               {"1\x01a\n\\N\x01b\n", "skip 0, by \x01, null \\N", "column1 bigint, column2 string"},
+		"Hive's one row":     {"\\N\x01b\n", "skip 0, by \x01, null \\N", "column1 void, column2 string"},
 		"cut inside quotes":  {"id,name\n" + strings.Repeat("1,\"a\n\n\n\n\n\nb\"\n", 1000), "skip 1", idName},
 		"long lines":         {"id,name\n1," + strings.Repeat("a", 3*testSample) + "\n", "skip 1", idName},
 		"types": {
