@@ -53,7 +53,7 @@ func (r *reader) newPartitioner(specID int, stored []avro.SchemaField) (*partiti
 		if transform == "void" {
 			continue
 		}
-		name, found := storedName(stored, field.FieldID, i)
+		name, found := storedName(stored, spec, i)
 		if !found {
 			return nil, fmt.Errorf("it lacks the partition field %q", field.Name)
 		}
@@ -80,15 +80,14 @@ func (r *reader) newPartitioner(specID int, stored []avro.SchemaField) (*partiti
 	return p, nil
 }
 
-// storedName finds a partition field by its ID, or else by its place: version 1 kept
-// the places fixed, and did not always write IDs or keep them the same.
-func storedName(stored []avro.SchemaField, id, place int) (string, bool) {
+// storedName finds a partition field by its ID, or else by its place, since not every writer records IDs.
+func storedName(stored []avro.SchemaField, spec partitionSpec, place int) (string, bool) {
 	for _, field := range stored {
-		if fmt.Sprint(field.Props["field-id"]) == strconv.Itoa(id) {
+		if fmt.Sprint(field.Props["field-id"]) == strconv.Itoa(spec.Fields[place].FieldID) {
 			return field.Name, true
 		}
 	}
-	if place < len(stored) {
+	if len(stored) == len(spec.Fields) {
 		return stored[place].Name, true
 	}
 	return "", false
