@@ -60,6 +60,9 @@ type Snapshot struct {
 	// Files yields the live data files, in the same order on every call, and stops at the
 	// first error. It holds no list of them unless the format leaves no other way.
 	Files func(ctx context.Context, detail FileDetail) iter.Seq2[File, error]
+	// Referenced yields every file that any version still in the table's history needs, its
+	// metadata included, perhaps more than once. It is nil where the format cannot tell.
+	Referenced func(ctx context.Context) iter.Seq2[string, error]
 	// Opener reads the data and delete files.
 	Opener Opener
 }

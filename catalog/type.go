@@ -102,6 +102,8 @@ type Column struct {
 	Type     Type
 	Comment  string
 	Required bool
+	// Tags are the labels that a catalog or format keeps on the column, each as key=value.
+	Tags []string
 	// Internal marks a format's bookkeeping column, which is not profiled unless asked for.
 	Internal bool
 	// ID is the column's field ID. It identifies the column where [Snapshot.MatchByID] is set.

@@ -6,9 +6,13 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/lakeprof/lakeprof/catalog"
 )
+
+// ErrByteLimit means that a measurement was stopped at its [Request.ByteLimit].
+var ErrByteLimit = errors.New("the byte limit was reached")
 
 // An Engine measures tables. It is safe for concurrent use.
 type Engine interface {
@@ -52,6 +56,8 @@ type Relation struct {
 	Pinned bool
 	// SelectsFiles says that [Request.Files] works, and makes the engine read less.
 	SelectsFiles bool
+	// LimitsBytes says that [Request.ByteLimit] works.
+	LimitsBytes bool
 }
 
 // A Request says which rows to read and what to measure on them.
@@ -62,8 +68,10 @@ type Request struct {
 	Where string
 	// Rows is roughly how many rows the files hold, or zero if that is not known.
 	// It lets the engine feed its costly sketches a share of the rows.
-	Rows   int64
-	Probes []Probe
+	Rows int64
+	// ByteLimit, if above zero, stops a statement that reads more, with [ErrByteLimit].
+	ByteLimit int64
+	Probes    []Probe
 }
 
 // A Probe asks for figures about one field. Its values are always counted, and so are

@@ -30,7 +30,7 @@ func find(among []stored, column catalog.Column, byID bool) int {
 		return 1 + slices.IndexFunc(among, func(s stored) bool { return s.hasID && s.id == column.ID })
 	}
 	names := column.StoredNames
-	if len(names) == 0 {
+	if names == nil {
 		names = []string{column.Name}
 	}
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {

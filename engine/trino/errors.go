@@ -12,6 +12,7 @@ import (
 	client "github.com/trinodb/trino-go-client/trino"
 
 	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/engine"
 )
 
 // A queryError is Trino's refusal of a statement.
@@ -36,7 +37,8 @@ func (e *queryError) Error() string {
 }
 
 func (e *queryError) Is(target error) bool {
-	return target == catalog.ErrDenied && e.name == "PERMISSION_DENIED"
+	return target == catalog.ErrDenied && e.name == "PERMISSION_DENIED" ||
+		target == engine.ErrByteLimit && e.name == "EXCEEDED_SCAN_LIMIT"
 }
 
 func (e *queryError) lostFiles() bool {

@@ -32,7 +32,7 @@ func (e *Engine) Open(ctx context.Context, target engine.Target) (engine.Session
 		return nil, err
 	}
 	s := &session{engine: e, from: name}
-	s.relation = engine.Relation{Name: name, SelectsFiles: target.Snapshot != nil && target.Table.Format != catalog.Hudi}
+	s.relation = engine.Relation{Name: name, LimitsBytes: true, SelectsFiles: target.Snapshot != nil && target.Table.Format != catalog.Hudi}
 	if err := s.pin(ctx, found.Catalog, target); err != nil {
 		return nil, err
 	}
@@ -143,8 +143,12 @@ func (s *session) passes(ctx context.Context, request engine.Request) ([]onepass
 	if request.Where != "" {
 		conditions, request.Rows = []string{"(" + request.Where + ")"}, 0
 	}
+	properties := s.properties
+	if request.ByteLimit > 0 {
+		properties = append(slices.Clip(properties), fmt.Sprintf("query_max_scan_physical_bytes=%dB", request.ByteLimit))
+	}
 	pass := func(conditions ...string) onepass.Pass {
-		return onepass.Pass{Source: source{session: s, conditions: conditions}, Rows: request.Rows}
+		return onepass.Pass{Source: source{session: s, conditions: conditions, properties: properties}, Rows: request.Rows}
 	}
 	switch {
 	case request.Files == nil:
@@ -192,6 +196,7 @@ type source struct {
 	dialect
 	session    *session
 	conditions []string
+	properties []string
 }
 
 func (s source) Select(fields []catalog.Field) string {
@@ -207,7 +212,7 @@ func (s source) Select(fields []catalog.Field) string {
 
 func (s source) Query(ctx context.Context, statement string) ([]sql.NullString, engine.Usage, error) {
 	ctx, listener := withTap(ctx)
-	rows, err := s.session.engine.query(ctx, statement, s.session.properties...)
+	rows, err := s.session.engine.query(ctx, statement, s.properties...)
 	usage := engine.Usage{Queries: 1, Bytes: listener.bytesRead()}
 	if err != nil {
 		return nil, usage, err

@@ -1,0 +1,162 @@
+// Package audit turns a scan's figures into findings, and decides which values are withheld.
+//
+// For each table, an [Auditor] first asks its [Question]s so that they ride in the engine's
+// pass, may ask one round of exact follow-up questions, and then audits. [Auditor.Finish]
+// adds the findings that concern several tables.
+package audit
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/engine"
+	"github.com/lakeprof/lakeprof/profile/report"
+)
+
+// An Auditor applies the rules. It is safe for concurrent use on different subjects.
+type Auditor struct {
+	config   Config
+	limits   Thresholds
+	baseline *report.Report
+	now      time.Time
+}
+
+// New returns an auditor for a configuration that passed [Config.Check]. The baseline,
+// which may be nil, is an earlier report to measure drift against.
+func New(config Config, baseline *report.Report) *Auditor {
+	return &Auditor{config: config, limits: config.Thresholds.withDefaults(), baseline: baseline, now: time.Now().UTC()}
+}
+
+// A Subject is everything that is known about one table.
+type Subject struct {
+	Table *report.Table
+	// Entry is nil where the catalog did not describe the table.
+	Entry *catalog.Table
+	// Snapshot is nil where the table's own metadata was not read. MetadataErr may then say why.
+	Snapshot    *catalog.Snapshot
+	MetadataErr error
+	Storage     catalog.Storage
+	// Historic says that an earlier version was asked for.
+	Historic bool
+	// Fields follows Table.AllColumns.
+	Fields []*Field
+
+	storage *storageSurvey
+}
+
+// A Field is one of a subject's columns, or a field of a struct.
+type Field struct {
+	catalog.Field
+	Column *report.Column
+	// Examples are texts that the engine drew at random. They never reach a report.
+	Examples []string
+
+	// violations holds the engine's answers, by the question's key.
+	violations map[string]int64
+}
+
+func (f *Field) name() string { return catalog.JoinName(f.Path...) }
+
+// A Question is something that a rule needs measured on a field.
+type Question struct {
+	Field   *Field
+	Metrics engine.Metrics
+	// Answer, if set, takes the number of values that violate Condition.
+	Answer    func(violations int64)
+	Condition engine.Condition
+}
+
+// count asks how many values violate a condition, and keeps the answer under a key.
+func (f *Field) count(key string, condition engine.Condition) Question {
+	return Question{Field: f, Condition: condition, Answer: func(violations int64) {
+		if f.violations == nil {
+			f.violations = map[string]int64{}
+		}
+		f.violations[key] = violations
+	}}
+}
+
+// Questions returns what the rules need from the engine's first pass.
+func (a *Auditor) Questions(s *Subject) []Question {
+	questions := a.expectationQuestions(s)
+	for _, field := range s.Fields {
+		if field.Type.Kind == catalog.String {
+			questions = append(questions, Question{Field: field, Metrics: engine.Examples})
+		}
+	}
+	return questions
+}
+
+// BaselineTables returns the IDs of the baseline's tables.
+func (a *Auditor) BaselineTables() []string {
+	if a.baseline == nil {
+		return nil
+	}
+	return a.baseline.Tables.IDs()
+}
+
+// Audit returns a table's findings, and removes from it the values that are withheld.
+func (a *Auditor) Audit(s *Subject) []report.Finding {
+	c := &tableCheck{recorder: a.recorder(s.Table), Subject: s}
+	c.findPersonalData()
+	if s.Entry != nil {
+		c.checkGovernance()
+		c.checkHealth()
+		c.checkConsistency()
+		c.checkStorage()
+		c.checkDeltaPolicy()
+		c.checkData()
+	}
+	c.checkExpectations()
+	s.Table.Mask()
+	a.silenceFailures(s.Table)
+	if a.baseline != nil {
+		c.compareWithBaseline()
+	}
+	return c.findings
+}
+
+// A tableCheck is the audit of one subject.
+type tableCheck struct {
+	*recorder
+	*Subject
+}
+
+// show returns a value for a message, unless its column is masked.
+func (c *tableCheck) show(field *Field, value string) string {
+	if field.Column.Masked {
+		return report.Withheld
+	}
+	return quoteValue(value)
+}
+
+// sqlName returns the table's name for a statement, with Trino's catalog where that is known.
+func (c *tableCheck) sqlName() string {
+	if c.Table.Profile != nil && c.Table.Profile.Relation != "" {
+		return c.Table.Profile.Relation
+	}
+	parts := []string{c.Table.Name}
+	if len(c.Table.Namespace) > 0 {
+		parts = slices.Insert(parts, 0, strings.Join(c.Table.Namespace, "."))
+	}
+	for i, part := range parts {
+		parts[i] = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
+	}
+	return strings.Join(parts, ".")
+}
+
+// sparkName returns the table's name for a statement that only Spark has.
+func (c *tableCheck) sparkName() string {
+	parts := c.Table.FullName().Parts()
+	if c.Entry.Discovered && c.Table.Format == catalog.Delta {
+		parts = []string{"delta", c.Table.Location}
+	}
+	for i, part := range parts {
+		parts[i] = "`" + strings.ReplaceAll(part, "`", "``") + "`"
+	}
+	return strings.Join(parts, ".")
+}
+
+func sqlText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

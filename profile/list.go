@@ -1,0 +1,146 @@
+package profile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/profile/pattern"
+	"github.com/lakeprof/lakeprof/profile/report"
+)
+
+const parallelListings = 4
+
+// list queues a source's tables, and returns the source's entry in the report.
+func (s *scan) list(ctx context.Context, source *Source, jobs chan<- job) report.Source {
+	entry := report.Source{Name: source.Name, Kind: source.Kind, Address: source.Address, Engine: "none", Notes: source.Notes}
+	if source.Engine != nil {
+		entry.Engine = source.Engine.Name()
+	}
+	if source.EngineErr != nil {
+		entry.Errors = append(entry.Errors, report.Error{Stage: report.StageEngine, Message: source.EngineErr.Error()})
+	}
+	if source.Err != nil {
+		entry.Errors = append(entry.Errors, catalogError(source.Err))
+		return entry
+	}
+	picked := func(name catalog.Name) bool {
+		return source.Only.Has(source.Name, name) && s.Selection.Has(source.Name, name)
+	}
+	entry.Selection = strings.Trim(source.Only.String()+" & "+s.Selection.String(), " &")
+	queue := func(listing catalog.Listing) {
+		if picked(listing.Name) {
+			s.enqueue(ctx, jobs, job{source, listing})
+		}
+	}
+	if s.fetchNamed(ctx, source, source.Only.Include, queue) || s.fetchNamed(ctx, source, s.Selection.Include, queue) {
+		return entry
+	}
+
+	var namespaces []*report.Namespace
+	var listings errgroup.Group
+	listings.SetLimit(parallelListings)
+	for namespace, err := range source.Catalog.Namespaces(ctx) {
+		switch {
+		case ctx.Err() != nil:
+		case err != nil && namespace.Path == nil:
+			entry.Errors = append(entry.Errors, catalogError(err))
+		case source.Only.MayHaveIn(source.Name, namespace.Path) && s.Selection.MayHaveIn(source.Name, namespace.Path):
+			listed := &report.Namespace{Path: append([]string{}, namespace.Path...), Owner: namespace.Owner, Comment: namespace.Comment, Notes: namespace.Notes}
+			namespaces = append(namespaces, listed)
+			if err != nil {
+				listed.Errors = append(listed.Errors, catalogError(err))
+				continue
+			}
+			listings.Go(func() error {
+				listTables(ctx, source, listed, queue)
+				return nil
+			})
+		}
+	}
+	_ = listings.Wait() // failures are kept with their namespaces
+	slices.SortStableFunc(namespaces, func(a, b *report.Namespace) int { return slices.Compare(a.Path, b.Path) })
+	for _, namespace := range namespaces {
+		entry.Namespaces = append(entry.Namespaces, *namespace)
+	}
+	entry.Hidden = s.hidden(ctx, source, picked)
+	entry.Complete = entry.Selection == "" && len(entry.Hidden) == 0 &&
+		!slices.ContainsFunc(entry.ListingErrors(), func(e report.Error) bool { return e.Stage == report.StageCatalog })
+	return entry
+}
+
+func listTables(ctx context.Context, source *Source, namespace *report.Namespace, queue func(catalog.Listing)) {
+	for listing, err := range source.Catalog.Tables(ctx, namespace.Path) {
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil:
+			namespace.Errors = append(namespace.Errors, catalogError(err))
+		default:
+			queue(listing)
+		}
+	}
+}
+
+// hidden asks for each of the baseline's tables that the listing lacks. A catalog may
+// leave out what its user can no longer see, and only "not found" means that a table is gone.
+func (s *scan) hidden(ctx context.Context, source *Source, picked func(catalog.Name) bool) []string {
+	var hidden []string
+	for _, id := range s.Auditor.BaselineTables() {
+		dotted, ours := strings.CutPrefix(id, source.Name+":")
+		parts, err := catalog.SplitName(dotted)
+		s.mu.Lock()
+		listed := s.seen[id]
+		s.mu.Unlock()
+		if !ours || listed || err != nil {
+			continue
+		}
+		name := catalog.Name{Namespace: parts[:len(parts)-1], Table: parts[len(parts)-1]}
+		if picked(name) && !errors.Is(s.step(ctx, func(ctx context.Context) error {
+			_, err := source.Catalog.Table(ctx, name)
+			return err
+		}), catalog.ErrNotFound) {
+			hidden = append(hidden, id)
+		}
+	}
+	return hidden
+}
+
+func catalogError(err error) report.Error {
+	return report.Error{Stage: report.StageCatalog, Message: err.Error()}
+}
+
+// fetchNamed queues tables that are named without a wildcard, which needs no right to list.
+// It reports whether that covers the globs. A name that is not found may be spelt in another
+// case, so it is left to the listing.
+func (s *scan) fetchNamed(ctx context.Context, source *Source, globs []pattern.Glob, queue func(catalog.Listing)) bool {
+	if len(globs) == 0 || slices.ContainsFunc(globs, func(g pattern.Glob) bool { return !g.IsLiteral() }) {
+		return false
+	}
+	covered := true
+	for _, glob := range globs {
+		parts, err := catalog.SplitName(glob.String())
+		if err != nil || len(parts) < 2 {
+			return false
+		}
+		name := catalog.Name{Namespace: parts[:len(parts)-1], Table: parts[len(parts)-1]}
+		var table *catalog.Table
+		err = s.step(ctx, func(ctx context.Context) (err error) {
+			table, err = source.Catalog.Table(ctx, name)
+			return err
+		})
+		if errors.Is(err, catalog.ErrNotFound) {
+			covered = false
+			continue
+		}
+		if err == nil {
+			name = table.Name
+		}
+		queue(catalog.Listing{Name: name, Describe: func(context.Context) (*catalog.Table, error) { return table, err }})
+	}
+	return covered
+}

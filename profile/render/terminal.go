@@ -1,0 +1,278 @@
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/profile/report"
+	"github.com/lakeprof/lakeprof/profile/unit"
+)
+
+// DefaultWidth is the width that the terminal view is made for.
+const DefaultWidth = 100
+
+// maxListed is the most findings or failures that the terminal shows.
+const maxListed = 40
+
+// Terminal writes an inventory of many tables, or the columns of a single one, in at most width columns.
+func Terminal(w io.Writer, r *report.Report, width int) error {
+	s := &screen{out: bufio.NewWriter(w), width: max(cmp.Or(width, DefaultWidth), minWidth)}
+	var failures []failure
+	for _, source := range r.Sources {
+		for _, e := range source.Errors {
+			failures = append(failures, failure{source.Name, e})
+		}
+		for _, namespace := range source.Namespaces {
+			for _, e := range namespace.Errors {
+				failures = append(failures, failure{source.Name + ":" + catalog.JoinName(namespace.Path...), e})
+			}
+		}
+	}
+	var inventory [][]string
+	var plans, notes []string
+	for table, err := range r.Tables.All() {
+		if err != nil {
+			return err
+		}
+		for _, e := range table.Errors {
+			failures = append(failures, failure{strings.TrimSpace(table.ID + " " + e.Column), e})
+		}
+		if table.Profile != nil && len(table.Profile.SQL) > 0 {
+			plans = append(plans, table.ID)
+		}
+		if r.Tables.Len() == 1 {
+			s.table(table)
+			continue
+		}
+		inventory = append(inventory, inventoryRow(table, len(r.Sources) > 1, r.DryRun))
+		for _, note := range table.Notes {
+			if strings.HasPrefix(note, "Not profiled") {
+				notes = append(notes, table.ID+": "+note)
+			}
+		}
+	}
+	if len(inventory) > 0 {
+		s.grid([]gridColumn{
+			{title: "Table", shrinks: true}, {title: "Format"}, {title: "Rows", right: true}, {title: "Columns", right: true},
+			{title: "Files", right: true}, {title: "Size", right: true}, {title: "Changed"}, {title: "Profile"},
+		}, inventory)
+		s.totals(r.Totals)
+	}
+	if r.Groups != nil {
+		s.groups(r.Groups)
+	}
+	if s.marked {
+		s.paragraph("", "", legend)
+	}
+	if err := s.plans(r, plans); err != nil {
+		return err
+	}
+	s.findings(r.Findings)
+	s.failures(failures)
+	s.notes(r, notes)
+	return s.flush()
+}
+
+// Findings writes a list of findings for a terminal, however long it is.
+func Findings(w io.Writer, findings []report.Finding, width int) error {
+	s := &screen{out: bufio.NewWriter(w), width: max(cmp.Or(width, DefaultWidth), minWidth)}
+	for _, finding := range findings {
+		s.finding(finding, false)
+	}
+	return s.flush()
+}
+
+func inventoryRow(t *report.Table, withSource, dryRun bool) []string {
+	name := t.FullName().String()
+	if withSource {
+		name = t.ID
+	}
+	columns := ""
+	if len(t.Columns) > 0 {
+		columns = unit.Count(int64(len(t.Columns)))
+	}
+	return []string{
+		name, string(t.Format), spellStat(t.Rows, unit.Count), columns,
+		spellKnown(t.Files, unit.Count), spellKnown(t.Bytes, spellBytes), spellDay(t.Changed), status(t, dryRun),
+	}
+}
+
+func spellDay(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.DateOnly)
+}
+
+// status says in a word how much of a table was seen.
+func status(t *report.Table, dryRun bool) string {
+	switch {
+	case slices.ContainsFunc(t.Errors, func(e report.Error) bool { return e.Column == "" }):
+		return "failed"
+	case len(t.Errors) > 0:
+		return "partly failed"
+	case t.Format == catalog.View:
+		return ""
+	case t.Profile == nil:
+		return "metadata"
+	case dryRun:
+		return "planned"
+	default:
+		return strings.ReplaceAll(string(t.Scope), "_", "-")
+	}
+}
+
+func (s *screen) totals(totals report.Totals) {
+	parts := []string{unit.Many(totals.Tables, "table")}
+	if totals.Views > 0 {
+		parts = append(parts, unit.Many(totals.Views, "view"))
+	}
+	if totals.Aliases > 0 {
+		parts = append(parts, unit.Many(totals.Aliases, "second name")+" not counted again")
+	}
+	add := func(sum report.Sum, spell func(int64) string, noun string) {
+		if text := spellSum(sum, spell); text != "" && sum.Uncovered > 0 {
+			parts = append(parts, fmt.Sprintf("%s%s (without %s)", text, noun, unit.Many(sum.Uncovered, "table")))
+		} else if text != "" {
+			parts = append(parts, text+noun)
+		}
+	}
+	add(totals.Rows, unit.Count, " rows")
+	add(totals.Bytes, spellBytes, " live")
+	if totals.RetainedBytes.Value > 0 {
+		add(totals.RetainedBytes, spellBytes, " kept by old versions")
+	}
+	s.paragraph("", "", strings.Join(parts, ", ")+".")
+}
+
+func (s *screen) groups(groups *report.Groups) {
+	var rows [][]string
+	for _, g := range groups.Values {
+		rows = append(rows, []string{
+			cmp.Or(g.Name, "(none)"), unit.Count(g.Tables), spellSum(g.Rows, unit.Count), spellSum(g.Files, unit.Count),
+			spellSum(g.Bytes, spellBytes), spellSum(g.RetainedBytes, spellBytes), unit.Count(max(g.Rows.Uncovered, g.Bytes.Uncovered)),
+		})
+	}
+	s.gap()
+	s.grid([]gridColumn{
+		{title: "By " + groups.By, shrinks: true}, {title: "Tables", right: true}, {title: "Rows", right: true}, {title: "Files", right: true},
+		{title: "Size", right: true}, {title: "Old versions", right: true}, {title: "Not covered", right: true},
+	}, rows)
+}
+
+// plans prints statements unwrapped, so that they can be copied and run.
+func (s *screen) plans(r *report.Report, ids []string) error {
+	var planned int64
+	for _, id := range ids {
+		table, err := r.Tables.Get(id)
+		if err != nil {
+			return err
+		}
+		size := "a number of bytes that only the budget limits"
+		if bytes := table.Profile.PlannedBytes; bytes != nil {
+			size, planned = "at most "+spellBytes(*bytes), planned+*bytes
+		}
+		s.gap()
+		s.line(fmt.Sprintf("-- %s: the %s engine would read %s", id, table.Profile.Engine, size))
+		for _, statement := range table.Profile.SQL {
+			for line := range strings.SplitSeq(statement+";", "\n") {
+				s.line(line)
+			}
+		}
+	}
+	if r.DryRun {
+		s.gap()
+		s.paragraph("", "", fmt.Sprintf("Dry run: a scan would profile %s and read at most %s.", unit.Many(len(ids), "table"), spellBytes(planned)))
+	}
+	return nil
+}
+
+func (s *screen) findings(all []report.Finding) {
+	counts := map[report.Severity]int{}
+	var active []report.Finding
+	for _, finding := range all {
+		if finding.Silenced == nil {
+			counts[finding.Severity]++
+			active = append(active, finding)
+		}
+	}
+	if len(all) == 0 {
+		return
+	}
+	heading := fmt.Sprintf("Findings: %s, %s, %d for information", unit.Many(counts[report.SeverityError], "error"),
+		unit.Many(counts[report.SeverityWarning], "warning"), counts[report.SeverityInfo])
+	if silenced := len(all) - len(active); silenced > 0 {
+		heading += fmt.Sprintf(", %d silenced", silenced)
+	}
+	s.gap()
+	s.line(heading)
+	anyOld := slices.ContainsFunc(all, func(f report.Finding) bool { return !f.New })
+	for _, finding := range active[:min(len(active), maxListed)] {
+		s.finding(finding, anyOld)
+	}
+	s.more(len(active))
+}
+
+func (s *screen) finding(f report.Finding, markNew bool) {
+	const indent = "           "
+	heading := f.Rule + "  " + strings.TrimSuffix(f.Subject(), ":")
+	if markNew && f.New {
+		heading += "  (new)"
+	}
+	s.paragraph(fmt.Sprintf("  %-9s", f.Severity), indent, heading)
+	s.paragraph(indent, indent, f.Message)
+	if f.Fix != "" && f.Severity != report.SeverityInfo {
+		s.paragraph(indent+"Fix: ", indent+"     ", f.Fix)
+	}
+}
+
+type failure struct {
+	subject string
+	report.Error
+}
+
+func (s *screen) failures(failures []failure) {
+	if len(failures) == 0 {
+		return
+	}
+	s.gap()
+	s.line("Failures:")
+	for _, f := range failures[:min(len(failures), maxListed)] {
+		stage := string(f.Stage)
+		if f.Silenced != nil {
+			stage += ", tolerated until " + f.Silenced.Until
+		}
+		s.paragraph("  ", "    ", fmt.Sprintf("%s (%s): %s", f.subject, stage, f.Message))
+	}
+	s.more(len(failures))
+}
+
+func (s *screen) more(listed int) {
+	if listed > maxListed {
+		s.paragraph("  ", "  ", fmt.Sprintf("… and %d more, which -o report.html shows.", listed-maxListed))
+	}
+}
+
+func (s *screen) notes(r *report.Report, notes []string) {
+	for _, source := range r.Sources {
+		for _, note := range source.Notes {
+			notes = append(notes, source.Name+": "+note)
+		}
+	}
+	if r.Stopped != "" {
+		notes = slices.Insert(notes, 0, "The report is incomplete: "+r.Stopped+".")
+	}
+	if len(notes) > 0 {
+		s.gap()
+	}
+	for _, note := range notes[:min(len(notes), maxListed)] {
+		s.paragraph("", "  ", note)
+	}
+	s.more(len(notes))
+}

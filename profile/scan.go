@@ -1,0 +1,161 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/profile/audit"
+	"github.com/lakeprof/lakeprof/profile/report"
+)
+
+const (
+	// metadataWorkers is how many tables are read at a time, beside those that are being measured.
+	metadataWorkers = 12
+	// listedAhead is how far listing may run ahead, so that progress soon knows the total.
+	listedAhead = 20_000
+)
+
+// A scan is one run of [Scan].
+type scan struct {
+	Options
+	report  *report.Report
+	queries *semaphore.Weighted
+	budget  budget
+
+	mu       sync.Mutex
+	progress Progress
+	seen     map[string]bool
+}
+
+// A job is one table to scan.
+type job struct {
+	source  *Source
+	listing catalog.Listing
+}
+
+// Scan makes a report on the sources' tables. A failure stays with its source, table or
+// column in the report, and a cancelled context gives a report on what was done. The
+// error is set only where no report could be made. The caller closes the report.
+func Scan(ctx context.Context, sources []Source, options Options) (*report.Report, error) {
+	if options.Reader == nil {
+		return nil, errors.New("the scan has no format reader: set Options.Reader")
+	}
+	result, err := report.New()
+	if err != nil {
+		return nil, err
+	}
+	options.Queries, options.Timeout = cmp.Or(options.Queries, DefaultQueries), cmp.Or(options.Timeout, DefaultTimeout)
+	if options.Auditor == nil {
+		options.Auditor = audit.New(audit.Config{}, nil)
+	}
+	s := &scan{
+		Options: options, report: result, queries: semaphore.NewWeighted(int64(options.Queries)), seen: map[string]bool{},
+		budget: budget{perTable: cmp.Or(options.TableBytes, DefaultTableBytes), left: cmp.Or(options.RunBytes, DefaultRunBytes)},
+	}
+	result.Started, result.DryRun = time.Now().UTC().Truncate(time.Millisecond), options.DryRun
+	if err := s.run(ctx, sources); err != nil {
+		return nil, errors.Join(err, result.Close())
+	}
+	result.Finished = time.Now().UTC().Truncate(time.Millisecond)
+	return result, nil
+}
+
+func (s *scan) run(ctx context.Context, sources []Source) error {
+	workers, workCtx := errgroup.WithContext(ctx)
+	jobs := make(chan job, listedAhead)
+	s.report.Sources = make([]report.Source, len(sources))
+	workers.Go(func() error {
+		defer close(jobs)
+		var listers sync.WaitGroup
+		for i := range sources {
+			listers.Go(func() { s.report.Sources[i] = s.list(workCtx, &sources[i], jobs) })
+		}
+		listers.Wait()
+		return nil
+	})
+	for range s.Queries + metadataWorkers {
+		workers.Go(func() error {
+			for next := range jobs {
+				if workCtx.Err() != nil {
+					continue
+				}
+				if err := s.finish(s.scanTable(workCtx, next)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		s.report.Stopped = fmt.Sprintf("%v, with %d of the %d tables listed so far not started",
+			context.Cause(ctx), s.progress.Listed-s.progress.Done, s.progress.Listed)
+		for i := range s.report.Sources {
+			s.report.Sources[i].Complete = false
+		}
+	}
+	if err := s.Auditor.Finish(s.report); err != nil {
+		return err
+	}
+	return s.report.Recount()
+}
+
+// enqueue hands a table to the workers, unless it was handed over before.
+func (s *scan) enqueue(ctx context.Context, jobs chan<- job, next job) {
+	id := report.TableID(next.source.Name, next.listing.Name)
+	s.mu.Lock()
+	again := s.seen[id]
+	if !again {
+		s.seen[id] = true
+		s.progress.Listed++
+		s.notify("")
+	}
+	s.mu.Unlock()
+	if !again {
+		select {
+		case jobs <- next:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *scan) finish(table *report.Table, findings []report.Finding) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.report.Findings = append(s.report.Findings, findings...)
+	s.progress.Done++
+	s.notify(table.ID)
+	return s.report.Tables.Put(table)
+}
+
+func (s *scan) notify(finished string) {
+	if s.progress.Table = finished; s.Progress != nil {
+		s.Progress(s.progress)
+	}
+}
+
+// step runs one step of a table under the time-out. A panic in a library that
+// meets a damaged file costs only that step.
+func (s *scan) step(ctx context.Context, do func(ctx context.Context) error) (err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, fmt.Errorf("no result within %s: raise --timeout, or read less with --sample", s.Timeout))
+	defer cancel()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error, which a damaged file can cause: %v", cause)
+		}
+	}()
+	if err = do(ctx); err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

@@ -1,0 +1,154 @@
+package profile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/profile/audit"
+	"github.com/lakeprof/lakeprof/profile/report"
+)
+
+// A tableScan takes one table from its listing to its entry in the report.
+type tableScan struct {
+	*scan
+	audit.Subject
+	source   *Source
+	settings Settings
+	// summary is nil where the table's own metadata was not read.
+	summary *catalog.Summary
+}
+
+func (s *scan) scanTable(ctx context.Context, next job) (*report.Table, []report.Finding) {
+	name := next.listing.Name
+	t := &tableScan{scan: s, source: next.source, settings: s.settingsFor(next.source, name)}
+	t.Table = &report.Table{
+		ID: report.TableID(next.source.Name, name), Source: next.source.Name,
+		Namespace: append([]string{}, name.Namespace...), Name: name.Table,
+		Format: catalog.Other, Scope: report.ScopeFull, Columns: []report.Column{},
+	}
+	if !t.attempt(ctx, report.StageCatalog, func(ctx context.Context) error { return t.describe(ctx, next.listing) }) {
+		return t.Table, t.Auditor.Audit(&t.Subject)
+	}
+	if t.Entry.Format != catalog.View && t.Entry.Format != catalog.Other {
+		t.attempt(ctx, report.StageMetadata, t.readMetadata)
+	}
+	t.fillColumns()
+	if t.wantsEngine() {
+		if err := t.queries.Acquire(ctx, 1); err != nil {
+			t.fail(report.StageEngine, "", context.Cause(ctx))
+		} else {
+			t.attempt(ctx, report.StageEngine, t.measure)
+			t.queries.Release(1)
+		}
+	}
+	if t.Auditor.ChecksStorage() && t.Snapshot != nil && ctx.Err() == nil {
+		t.attempt(ctx, report.StageAudit, func(ctx context.Context) error { return t.Auditor.CheckStorage(ctx, &t.Subject) })
+	}
+	return t.Table, t.Auditor.Audit(&t.Subject)
+}
+
+// attempt runs a step, records its failure, and reports whether it worked.
+func (t *tableScan) attempt(ctx context.Context, stage report.Stage, do func(ctx context.Context) error) bool {
+	err := t.step(ctx, do)
+	if err != nil {
+		t.fail(stage, "", err)
+	}
+	return err == nil
+}
+
+func (t *tableScan) fail(stage report.Stage, column string, err error) {
+	t.Table.Errors = append(t.Table.Errors, report.Error{Stage: stage, Column: column, Message: err.Error()})
+}
+
+func (t *tableScan) note(format string, arguments ...any) {
+	t.Table.Notes = append(t.Table.Notes, fmt.Sprintf(format, arguments...))
+}
+
+func (t *tableScan) describe(ctx context.Context, listing catalog.Listing) error {
+	entry, err := listing.Describe(ctx)
+	if err != nil {
+		return err
+	}
+	t.Entry, t.Storage = entry, t.source.Storage
+	if entry.Storage != nil {
+		t.Storage = entry.Storage
+	}
+	t.settings.Governed, t.Historic = t.settings.Governed || entry.Governed, !t.settings.AsOf.IsLatest()
+	t.fillEntry()
+	return nil
+}
+
+func (t *tableScan) readMetadata(ctx context.Context) error {
+	if t.Entry.Opaque != "" {
+		t.note("Its files were not added up: %s", t.Entry.Opaque)
+		return nil
+	}
+	snapshot, err := t.open(ctx)
+	var summary *catalog.Summary
+	if err == nil {
+		t.Snapshot = snapshot
+		t.fillSnapshot()
+		summary, err = catalog.Summarize(ctx, snapshot)
+	}
+	switch {
+	case t.settings.Governed && errors.Is(err, catalog.ErrDenied):
+		t.Snapshot = nil
+		t.note("Storage refused to show the table's files, as is usual for a governed table.")
+	case err != nil:
+		t.Snapshot, t.MetadataErr = nil, err
+		return err
+	default:
+		t.summary = summary
+		t.fillSummary()
+	}
+	return nil
+}
+
+func (t *tableScan) open(ctx context.Context) (*catalog.Snapshot, error) {
+	snapshot, err := t.Reader(ctx, t.Storage, t.Entry, t.settings.AsOf)
+	if err != nil {
+		return nil, err
+	}
+	files := snapshot.Files
+	// Only Iceberg and Delta keep their statistics outside the data files.
+	withoutFooters := t.settings.Governed && snapshot.Format != catalog.Iceberg && snapshot.Format != catalog.Delta
+	undated := snapshot.Changed.IsZero()
+	snapshot.Files = func(ctx context.Context, detail catalog.FileDetail) iter.Seq2[catalog.File, error] {
+		return func(yield func(catalog.File, error) bool) {
+			for file, err := range files(ctx, detail && catalog.FileDetail(!withoutFooters)) {
+				if undated && file.Modified.After(snapshot.Changed) {
+					snapshot.Changed = file.Modified
+				}
+				if !yield(file, err) {
+					return
+				}
+			}
+		}
+	}
+	return snapshot, nil
+}
+
+// wantsEngine reports whether the table is to be measured, and notes why not.
+func (t *tableScan) wantsEngine() bool {
+	switch engine := t.source.Engine; {
+	case engine == nil, t.Entry.Format == catalog.View:
+	case t.Entry.Format == catalog.Other && t.source.Kind != "trino":
+		t.note("Not profiled: it is not a Delta, Iceberg, Hudi or plain table.")
+	case engine.ReadsFiles() && t.settings.Governed:
+		t.note("Not profiled: reading a governed table's files would bypass its access control. Use a Trino engine.")
+	case t.MetadataErr != nil && (engine.ReadsFiles() || t.Historic || !engineMayRead(t.MetadataErr)):
+	case engine.ReadsFiles() && t.Snapshot == nil:
+		t.note("Not profiled: the embedded engine needs the table's list of files. Use a Trino engine.")
+	default:
+		return true
+	}
+	return false
+}
+
+// engineMayRead reports whether an engine with its own access could read a table that lakeprof could not.
+func engineMayRead(err error) bool {
+	return errors.Is(err, catalog.ErrDenied) || errors.Is(err, catalog.ErrUnsupported) || errors.Is(err, catalog.ErrUnreachable)
+}
