@@ -37,8 +37,14 @@ func (s *scan) list(ctx context.Context, source *Source, jobs chan<- job) report
 			s.enqueue(ctx, jobs, job{source, listing})
 		}
 	}
-	if s.fetchNamed(ctx, source, source.Only.Include, queue) || s.fetchNamed(ctx, source, s.Selection.Include, queue) {
-		return entry
+	for _, globs := range [][]pattern.Glob{source.Only.Include, s.Selection.Include} {
+		covered, err := s.fetchNamed(ctx, source, globs, queue)
+		if err != nil {
+			entry.Errors = append(entry.Errors, catalogError(err))
+		}
+		if covered || err != nil {
+			return entry
+		}
 	}
 
 	var namespaces []*report.Namespace
@@ -67,6 +73,9 @@ func (s *scan) list(ctx context.Context, source *Source, jobs chan<- job) report
 	for _, namespace := range namespaces {
 		entry.Namespaces = append(entry.Namespaces, *namespace)
 	}
+	if ctx.Err() != nil {
+		return entry
+	}
 	entry.Hidden = s.hidden(ctx, source, picked)
 	entry.Complete = entry.Selection == "" && len(entry.Hidden) == 0 &&
 		!slices.ContainsFunc(entry.ListingErrors(), func(e report.Error) bool { return e.Stage == report.StageCatalog })
@@ -92,18 +101,14 @@ func (s *scan) hidden(ctx context.Context, source *Source, picked func(catalog.N
 	var hidden []string
 	for _, id := range s.Auditor.BaselineTables() {
 		dotted, ours := strings.CutPrefix(id, source.Name+":")
-		parts, err := catalog.SplitName(dotted)
+		name, valid := parseName(dotted)
 		s.mu.Lock()
 		listed := s.seen[id]
 		s.mu.Unlock()
-		if !ours || listed || err != nil {
+		if !ours || listed || !valid || !picked(name) {
 			continue
 		}
-		name := catalog.Name{Namespace: parts[:len(parts)-1], Table: parts[len(parts)-1]}
-		if picked(name) && !errors.Is(s.step(ctx, func(ctx context.Context) error {
-			_, err := source.Catalog.Table(ctx, name)
-			return err
-		}), catalog.ErrNotFound) {
+		if _, err := s.fetch(ctx, source, name); !errors.Is(err, catalog.ErrNotFound) {
 			hidden = append(hidden, id)
 		}
 	}
@@ -116,31 +121,49 @@ func catalogError(err error) report.Error {
 
 // fetchNamed queues tables that are named without a wildcard, which needs no right to list.
 // It reports whether that covers the globs. A name that is not found may be spelt in another
-// case, so it is left to the listing.
-func (s *scan) fetchNamed(ctx context.Context, source *Source, globs []pattern.Glob, queue func(catalog.Listing)) bool {
+// case, so it is left to the listing. The error is set where the catalog did not answer at all.
+func (s *scan) fetchNamed(ctx context.Context, source *Source, globs []pattern.Glob, queue func(catalog.Listing)) (covered bool, err error) {
 	if len(globs) == 0 || slices.ContainsFunc(globs, func(g pattern.Glob) bool { return !g.IsLiteral() }) {
-		return false
+		return false, nil
 	}
-	covered := true
+	covered = true
 	for _, glob := range globs {
-		parts, err := catalog.SplitName(glob.String())
-		if err != nil || len(parts) < 2 {
-			return false
-		}
-		name := catalog.Name{Namespace: parts[:len(parts)-1], Table: parts[len(parts)-1]}
-		var table *catalog.Table
-		err = s.step(ctx, func(ctx context.Context) (err error) {
-			table, err = source.Catalog.Table(ctx, name)
-			return err
-		})
-		if errors.Is(err, catalog.ErrNotFound) {
+		dotted, ours := strings.CutPrefix(glob.String(), source.Name+":")
+		name, valid := parseName(dotted)
+		// A name with a colon may belong to another source.
+		if !valid || len(name.Namespace) == 0 || !ours && strings.Contains(dotted, ":") {
 			covered = false
 			continue
 		}
-		if err == nil {
+		table, err := s.fetch(ctx, source, name)
+		switch {
+		case ctx.Err() != nil:
+			return true, nil
+		case errors.Is(err, catalog.ErrUnreachable):
+			return false, err
+		case errors.Is(err, catalog.ErrNotFound):
+			covered = false
+			continue
+		case err == nil:
 			name = table.Name
 		}
 		queue(catalog.Listing{Name: name, Describe: func(context.Context) (*catalog.Table, error) { return table, err }})
 	}
-	return covered
+	return covered, nil
+}
+
+func (s *scan) fetch(ctx context.Context, source *Source, name catalog.Name) (table *catalog.Table, err error) {
+	err = s.step(ctx, func(ctx context.Context) (err error) {
+		table, err = source.Catalog.Table(ctx, name)
+		return err
+	})
+	return table, err
+}
+
+func parseName(dotted string) (name catalog.Name, valid bool) {
+	parts, err := catalog.SplitName(dotted)
+	if err != nil {
+		return catalog.Name{}, false
+	}
+	return catalog.Name{Namespace: parts[:len(parts)-1], Table: parts[len(parts)-1]}, true
 }

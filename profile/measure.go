@@ -41,12 +41,12 @@ func (t *tableScan) measure(ctx context.Context) error {
 		m.record(0)
 		return err
 	}
-	defer func() { t.budget.refund(m.reading.reserved - m.profile.BytesRead) }()
-	err = m.run(ctx, probes)
-	if errors.Is(err, engine.ErrByteLimit) {
-		m.profile.BytesRead = m.reading.reserved
+	switch err = m.run(ctx, probes); {
+	case errors.Is(err, engine.ErrByteLimit):
 		t.note("Not profiled: the engine stopped at the budget of %s (--max-table-bytes, --max-run-bytes).", unit.Bytes(m.reading.reserved))
 		return nil
+	case ctx.Err() == nil: // a query that ran out of time may have read all that it was granted
+		t.budget.refund(m.reading.reserved - m.profile.BytesRead)
 	}
 	return err
 }
@@ -79,11 +79,12 @@ func (m *measurement) run(ctx context.Context, probes []*fieldProbe) error {
 			probe.answer(measured)
 		}
 	}
-	if err := m.followUp(ctx, probes); err != nil {
-		return err
+	if err = m.followUp(ctx, probes); errors.Is(err, engine.ErrByteLimit) {
+		m.profile.BytesRead, err = max(m.profile.BytesRead, m.reading.reserved), nil
+		m.note("The budget left no room for the rules' second look at the data.")
 	}
 	m.profile.SameVersion = m.sawSameVersion(ctx, partial)
-	return nil
+	return err
 }
 
 func (m *measurement) request(probes []*fieldProbe) engine.Request {
@@ -95,7 +96,7 @@ func (m *measurement) request(probes []*fieldProbe) engine.Request {
 		request.Files, request.Rows = drawn.files, int64(float64(request.Rows)/m.scaleByBytes())
 	}
 	if m.reading.limited {
-		request.ByteLimit = m.reading.reserved
+		request.ByteLimit = max(1, m.reading.reserved-m.profile.BytesRead)
 	}
 	for _, probe := range probes {
 		request.Probes = append(request.Probes, probe.Probe)
@@ -211,29 +212,37 @@ func (m *measurement) sawSameVersion(ctx context.Context, partial *engine.Partia
 		return m.Snapshot != nil
 	}
 	steady := !slices.ContainsFunc(partial.Fields, func(f engine.FieldPartial) bool { return f.Err == nil && f.Rows != partial.Rows })
-	if !steady || !m.unchanged(ctx) {
-		m.note("The table changed while it was read, and the engine could not be tied to one version. The two views were not compared.")
-		return false
+	unchanged, err := m.unchanged(ctx)
+	switch {
+	case err != nil:
+		m.note("The two views were not compared: the engine could not be tied to one version, and a second look at the table failed.")
+	case !steady || !unchanged:
+		m.note("The two views were not compared: the table changed while it was read, and the engine could not be tied to one version.")
+	default:
+		return true
 	}
-	return true
+	return false
 }
 
 // unchanged looks at the table again. A plain table has no version, so its files are counted.
-func (m *measurement) unchanged(ctx context.Context) bool {
+func (m *measurement) unchanged(ctx context.Context) (bool, error) {
 	entry, err := m.source.Catalog.Table(ctx, m.Entry.Name)
 	if err != nil {
-		return false
+		return false, err
 	}
 	now, err := m.Reader(ctx, m.Storage, entry, catalog.AsOf{})
-	if err != nil || now.Format != catalog.Hive {
-		return err == nil && now.Version == m.Snapshot.Version
+	if err != nil {
+		return false, err
+	}
+	if now.Format != catalog.Hive {
+		return now.Version == m.Snapshot.Version && now.TableID == m.Snapshot.TableID, nil
 	}
 	var files catalog.Tally
 	for file, err := range now.Files(ctx, catalog.WithoutStats) {
 		if err != nil || file.Modified.After(m.Snapshot.Changed) {
-			return false
+			return false, err
 		}
 		files.Files, files.Bytes = files.Files+1, files.Bytes+file.Size
 	}
-	return files == m.summary.Tally
+	return files == m.summary.Tally, nil
 }

@@ -132,9 +132,10 @@ type reading struct {
 
 // planReading decides between the whole table, a sample and nothing, which it notes and returns as nil.
 func (t *tableScan) planReading(ctx context.Context, relation engine.Relation) (*reading, error) {
+	sampled := t.settings.Sample > 0 && t.settings.Sample < 1
 	if t.summary == nil {
 		granted, runShort := t.budget.reserve(math.MaxInt64)
-		if relation.LimitsBytes && granted > 0 && t.settings.Sample == 0 {
+		if relation.LimitsBytes && granted > 0 && !sampled {
 			return &reading{reserved: granted, limited: true}, nil
 		}
 		t.budget.refund(granted)
@@ -143,8 +144,10 @@ func (t *tableScan) planReading(ctx context.Context, relation engine.Relation) (
 	}
 	size := t.summary.Bytes
 	wanted := size
-	if t.settings.Sample > 0 && relation.SelectsFiles {
+	if sampled && relation.SelectsFiles {
 		wanted = int64(float64(size) * float64(t.settings.Sample))
+	} else if sampled {
+		t.note("Not sampled: the engine cannot read only some of this table's files.")
 	}
 	granted, runShort := t.budget.reserve(size)
 	switch {

@@ -99,7 +99,7 @@ func (s *scan) run(ctx context.Context, sources []Source) error {
 	}
 	if ctx.Err() != nil {
 		s.report.Stopped = fmt.Sprintf("%v, with %d of the %d tables listed so far not started",
-			context.Cause(ctx), s.progress.Listed-s.progress.Done, s.progress.Listed)
+			stopCause(ctx), s.progress.Listed-s.progress.Done, s.progress.Listed)
 		for i := range s.report.Sources {
 			s.report.Sources[i].Complete = false
 		}
@@ -155,7 +155,19 @@ func (s *scan) step(ctx context.Context, do func(ctx context.Context) error) (er
 		}
 	}()
 	if err = do(ctx); err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
+		return stopCause(ctx)
 	}
 	return err
+}
+
+// stopCause says why a context ended, in a reader's words where its owner gave no cause.
+func stopCause(ctx context.Context) error {
+	switch cause := context.Cause(ctx); cause { //nolint:errorlint // a cause that wraps one of these is the owner's
+	case context.Canceled:
+		return errors.New("interrupted")
+	case context.DeadlineExceeded:
+		return errors.New("out of time")
+	default:
+		return cause
+	}
 }

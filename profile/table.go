@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 
 	"github.com/lakeprof/lakeprof/catalog"
@@ -38,7 +39,7 @@ func (s *scan) scanTable(ctx context.Context, next job) (*report.Table, []report
 	t.fillColumns()
 	if t.wantsEngine() {
 		if err := t.queries.Acquire(ctx, 1); err != nil {
-			t.fail(report.StageEngine, "", context.Cause(ctx))
+			t.fail(report.StageEngine, "", stopCause(ctx))
 		} else {
 			t.attempt(ctx, report.StageEngine, t.measure)
 			t.queries.Release(1)
@@ -76,9 +77,24 @@ func (t *tableScan) describe(ctx context.Context, listing catalog.Listing) error
 	if entry.Storage != nil {
 		t.Storage = entry.Storage
 	}
+	if (t.settings.Governed || entry.Governed) && entry.Format == catalog.Hive {
+		t.Storage = listOnly{t.Storage}
+	}
 	t.settings.Governed, t.Historic = t.settings.Governed || entry.Governed, !t.settings.AsOf.IsLatest()
 	t.fillEntry()
 	return nil
+}
+
+// listOnly is storage for a governed plain table, all of whose files are data.
+type listOnly struct{ catalog.Storage }
+
+func (listOnly) Open(_ context.Context, location string, _ int64) (catalog.Object, error) {
+	return nil, fmt.Errorf("%s belongs to a governed table: %w", location, catalog.ErrDenied)
+}
+
+func (l listOnly) Stream(ctx context.Context, location string) (io.ReadCloser, error) {
+	_, err := l.Open(ctx, location, 0)
+	return nil, err
 }
 
 func (t *tableScan) readMetadata(ctx context.Context) error {
@@ -96,7 +112,7 @@ func (t *tableScan) readMetadata(ctx context.Context) error {
 	switch {
 	case t.settings.Governed && errors.Is(err, catalog.ErrDenied):
 		t.Snapshot = nil
-		t.note("Storage refused to show the table's files, as is usual for a governed table.")
+		t.note("Its files were not added up: they are closed to direct reads, as is usual for a governed table.")
 	case err != nil:
 		t.Snapshot, t.MetadataErr = nil, err
 		return err
@@ -135,7 +151,7 @@ func (t *tableScan) open(ctx context.Context) (*catalog.Snapshot, error) {
 func (t *tableScan) wantsEngine() bool {
 	switch engine := t.source.Engine; {
 	case engine == nil, t.Entry.Format == catalog.View:
-	case t.Entry.Format == catalog.Other && t.source.Kind != "trino":
+	case t.Entry.Format == catalog.Other:
 		t.note("Not profiled: it is not a Delta, Iceberg, Hudi or plain table.")
 	case engine.ReadsFiles() && t.settings.Governed:
 		t.note("Not profiled: reading a governed table's files would bypass its access control. Use a Trino engine.")

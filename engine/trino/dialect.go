@@ -1,9 +1,12 @@
 package trino
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/lakeprof/lakeprof/catalog"
@@ -11,8 +14,8 @@ import (
 	"github.com/lakeprof/lakeprof/engine/internal/onepass"
 )
 
-// frequencyCapacity is the number of counters in approx_most_frequent. A count is too
-// high by at most the rows divided by it.
+// frequencyCapacity is the number of counters in approx_most_frequent. All of them are asked
+// for, because a worker passes on only that many and the counts of the rest would be lost.
 const frequencyCapacity = 1000
 
 type dialect struct{}
@@ -116,7 +119,7 @@ func (dialect) Digest(x, filter string) onepass.Aggregate[*engine.Digest] {
 }
 
 func (d dialect) Frequencies(x, filter string) onepass.Aggregate[*engine.Frequencies] {
-	top := fmt.Sprintf("approx_most_frequent(%d, %s, %d)%s", onepass.ListedValues, x, frequencyCapacity, filter)
+	top := fmt.Sprintf("approx_most_frequent(%[1]d, %[2]s, %[1]d)%[3]s", frequencyCapacity, x, filter)
 	return onepass.Aggregate[*engine.Frequencies]{
 		SQL:   []string{d.JSON(top), "count(" + x + ")" + filter},
 		Parse: parseFrequencies,
@@ -132,15 +135,17 @@ func parseFrequencies(cells []sql.NullString) (*engine.Frequencies, error) {
 	if err := json.Unmarshal([]byte(cells[0].String), &top.Counts); err != nil {
 		return nil, err
 	}
-	// A list with room to spare was never short of counters, so its counts are true.
-	if len(top.Counts) >= onepass.ListedValues {
-		top.Unlisted = float64(fed)
-		for _, count := range top.Counts {
-			top.Unlisted = min(top.Unlisted, count)
-		}
-		if fed > frequencyCapacity {
-			top.Noise = float64(fed) / frequencyCapacity
-		}
+	// A list with room to spare was never short of counters, so its counts are true. Otherwise
+	// the workers, and then the merge of their lists, each miscount by up to a counter's share.
+	if len(top.Counts) >= frequencyCapacity {
+		top.Noise = 2 * float64(fed) / frequencyCapacity
+	}
+	values := slices.SortedFunc(maps.Keys(top.Counts), func(a, b string) int {
+		return cmp.Or(cmp.Compare(top.Counts[b], top.Counts[a]), cmp.Compare(a, b))
+	})
+	for _, value := range values[min(len(values), onepass.ListedValues):] {
+		top.Unlisted = max(top.Unlisted, top.Counts[value]+top.Noise)
+		delete(top.Counts, value)
 	}
 	return top, nil
 }

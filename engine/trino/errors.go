@@ -26,7 +26,7 @@ var position = regexp.MustCompile(`^line \d+:\d+: `)
 func (e *queryError) Error() string {
 	text := fmt.Sprintf("Trino: %s (%s)", position.ReplaceAllString(e.message, ""), e.name)
 	switch {
-	case strings.Contains(e.message, "Filter required"):
+	case needsFilter(e):
 		return text + "; give the table a partition filter with --where, or where: in the config"
 	case e.name == "PERMISSION_DENIED":
 		return text + "; grant the engine's user SELECT"
@@ -67,6 +67,12 @@ func divisible(err error) bool {
 		"REJECTED", "QUEUE_FULL", "TIME_LIMIT", "SCAN_LIMIT", "CPU_LIMIT", "SERVER_", "NO_NODES", "METASTORE_ERROR")
 }
 
+// needsFilter reports whether the catalog refused to read a table without a partition filter.
+func needsFilter(err error) bool {
+	refusal, ok := errors.AsType[*queryError](err)
+	return ok && strings.Contains(refusal.message, "Filter required")
+}
+
 func failedWith(err error, names ...string) bool {
 	refusal, ok := errors.AsType[*queryError](err)
 	return ok && refusal.nameHolds(names...)
@@ -88,7 +94,7 @@ func (e *Engine) explain(ctx context.Context, err error) error {
 	case ok && (failure.StatusCode == http.StatusUnauthorized || failure.StatusCode == http.StatusForbidden):
 		return fmt.Errorf("the Trino coordinator at %s answered %d, %w: check the engine's user and its password or token",
 			e.address, failure.StatusCode, catalog.ErrDenied)
-	case ok && failure.StatusCode >= http.StatusBadRequest:
+	case ok && failure.StatusCode >= http.StatusMultipleChoices:
 		return fmt.Errorf("%s answered a query with HTTP %d: check that it is a running Trino coordinator", e.address, failure.StatusCode)
 	}
 	return fmt.Errorf("query Trino at %s: %w", e.address, err)

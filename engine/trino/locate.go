@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,17 +95,27 @@ func (e *Engine) locate(ctx context.Context, target engine.Target) (connector, s
 		"or use --engine embedded", strings.Join(misses, "; "))
 }
 
+// uniqueSuffix is what Trino adds to a table's name to name its folder.
+var uniqueSuffix = regexp.MustCompile(`-[0-9a-f]{32}$`)
+
 // namesIn returns the names that a table may have in a catalog. A table that was
 // found on storage may be registered in any schema.
 func (e *Engine) namesIn(ctx context.Context, trinoCatalog string, table *catalog.Table) ([]string, error) {
 	if !table.Discovered {
 		return []string{onepass.Identifier(trinoCatalog, strings.Join(table.Name.Namespace, "."), table.Name.Table)}, nil
 	}
-	rows, err := e.query(ctx, fmt.Sprintf("SELECT table_schema, table_name FROM %s.information_schema.tables WHERE table_name = %s",
-		onepass.Identifier(trinoCatalog), onepass.Literal(strings.ToLower(table.Name.Table))))
-	names := make([]string, len(rows))
-	for i, row := range rows {
-		names[i] = onepass.Identifier(trinoCatalog, row[0].String, row[1].String)
+	folder := strings.ToLower(table.Name.Table)
+	found, err := e.query(ctx, fmt.Sprintf("SELECT table_schema, table_name FROM %s.information_schema.tables WHERE table_name IN (%s, %s)",
+		onepass.Identifier(trinoCatalog), onepass.Literal(folder), onepass.Literal(uniqueSuffix.ReplaceAllString(folder, ""))))
+	// A schema is mostly named like the folder above its tables, so that one goes first.
+	parent := strings.TrimSuffix(path.Base(path.Dir(table.Location)), ".db")
+	var names []string
+	for _, row := range found.rows {
+		at := len(names)
+		if strings.EqualFold(row[0].String, parent) {
+			at = 0
+		}
+		names = slices.Insert(names, at, onepass.Identifier(trinoCatalog, row[0].String, row[1].String))
 	}
 	return names, err
 }
@@ -113,13 +124,13 @@ var locationProperty = regexp.MustCompile(`(?m)^ +(?:external_)?location = '((?:
 
 // confirm makes sure that the table of that name is the target.
 func (e *Engine) confirm(ctx context.Context, name string, target engine.Target) error {
-	rows, err := e.query(ctx, "SHOW CREATE TABLE "+name)
+	shown, err := e.query(ctx, "SHOW CREATE TABLE "+name)
 	if err != nil && !errors.Is(err, catalog.ErrDenied) {
 		return err
 	}
-	if len(rows) == 1 {
+	if len(shown.rows) == 1 {
 		// Comments come before the properties, and may hold anything.
-		definition := rows[0][0].String
+		definition := shown.rows[0][0].String
 		if match := locationProperty.FindStringSubmatch(definition[max(0, strings.LastIndex(definition, "\nWITH (\n")):]); match != nil {
 			location := catalog.CleanLocation(strings.ReplaceAll(match[1], "''", "'"))
 			if !slices.Contains(roots(target), location) {
@@ -140,51 +151,61 @@ func roots(target engine.Target) []string {
 
 // confirmByFile serves where Trino does not show a location, as for a managed Hive table.
 func (e *Engine) confirmByFile(ctx context.Context, name string, target engine.Target) error {
-	path, err := e.anyPath(ctx, name)
+	seen, err := e.anyPath(ctx, name)
 	switch {
-	case failedWith(err, "QUERY_REJECTED") && len(e.options.Catalogs) > 0:
-		return nil // a partition filter is required, so the user's word has to do
+	case needsFilter(err):
+		return e.unconfirmed("needs a partition filter")
 	case err != nil:
 		return err
-	case path == "":
-		return confirmEmpty(ctx, target.Snapshot)
+	case seen == "":
+		return e.confirmEmpty(ctx, target.Snapshot)
 	}
 	for _, root := range roots(target) {
-		if _, inside := catalog.RelativeLocation(root, path); inside && root != "" {
+		if _, inside := catalog.RelativeLocation(root, seen); inside && root != "" {
 			return nil
 		}
 	}
 	if target.Snapshot != nil {
 		for file, err := range target.Snapshot.Files(ctx, catalog.WithoutStats) {
-			if err != nil || file.Location == catalog.CleanLocation(path) {
+			if err != nil || file.Location == catalog.CleanLocation(seen) {
 				return err
 			}
 		}
 	}
-	return fmt.Errorf("its table of that name has the file %s", path)
+	return fmt.Errorf("its table of that name has the file %s", seen)
 }
 
-// confirmEmpty accepts an empty table unless the target surely has rows.
-func confirmEmpty(ctx context.Context, snapshot *catalog.Snapshot) error {
+// confirmEmpty takes a table without rows for a target that has none either.
+func (e *Engine) confirmEmpty(ctx context.Context, snapshot *catalog.Snapshot) error {
+	doubt := e.unconfirmed("shows no row")
 	if snapshot == nil {
-		return nil
+		return doubt
 	}
 	for file, err := range snapshot.Files(ctx, catalog.WithStats) {
-		if err != nil {
+		switch live := file.LiveRows(); {
+		case err != nil:
 			return err
-		}
-		if live := file.LiveRows(); live.Kind == catalog.Exact && live.Value > 0 {
-			return errors.New("its table of that name is empty")
+		case !live.Known(), live.Value > 0:
+			return doubt
 		}
 	}
 	return nil
 }
 
+// unconfirmed settles a table whose place Trino does not give away. Where the user
+// has named the catalogs, that word has to do.
+func (e *Engine) unconfirmed(reason string) error {
+	if len(e.options.Catalogs) > 0 {
+		return nil
+	}
+	return fmt.Errorf("its table of that name %s, so it may be another one; if it is not, name the engine's catalogs in the config", reason)
+}
+
 // anyPath returns one data file's path as Trino spells it, or nothing if there is no row to see.
 func (e *Engine) anyPath(ctx context.Context, relation string) (string, error) {
-	rows, err := e.query(ctx, `SELECT "$path" FROM `+relation+" LIMIT 1")
-	if len(rows) == 0 {
+	found, err := e.query(ctx, `SELECT "$path" FROM `+relation+" LIMIT 1")
+	if len(found.rows) == 0 {
 		return "", err
 	}
-	return rows[0][0].String, nil
+	return found.rows[0][0].String, nil
 }

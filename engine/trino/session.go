@@ -83,21 +83,13 @@ func (s *session) pin(ctx context.Context, trinoCatalog string, target engine.Ta
 
 // describe learns the columns from a query's result, since DESCRIBE takes no version.
 func (s *session) describe(ctx context.Context) error {
-	ctx, result := withTap(ctx)
-	if _, err := s.engine.query(ctx, "SELECT * FROM "+s.from+" WHERE false", s.properties...); err != nil {
-		if !errors.Is(err, catalog.ErrDenied) || s.from != s.relation.Name {
-			return err
-		}
-		return s.describeVisible(ctx)
+	empty, err := s.engine.query(ctx, "SELECT * FROM "+s.from+" WHERE false", s.properties...)
+	if s.relation.Columns = empty.columns; !errors.Is(err, catalog.ErrDenied) {
+		return err
 	}
-	s.relation.Columns = result.columns()
-	return nil
-}
-
-// describeVisible serves a user who may select only some of the columns.
-func (s *session) describeVisible(ctx context.Context) error {
-	rows, err := s.engine.query(ctx, "DESCRIBE "+s.relation.Name, s.properties...)
-	for _, row := range rows {
+	// The user may have the right to select only some of the columns.
+	described, err := s.engine.query(ctx, "DESCRIBE "+s.relation.Name, s.properties...)
+	for _, row := range described.rows {
 		s.relation.Columns = append(s.relation.Columns, catalog.Column{Name: row[0].String, Type: parseType(row[1].String)})
 	}
 	return err
@@ -143,12 +135,9 @@ func (s *session) passes(ctx context.Context, request engine.Request) ([]onepass
 	if request.Where != "" {
 		conditions, request.Rows = []string{"(" + request.Where + ")"}, 0
 	}
-	properties := s.properties
-	if request.ByteLimit > 0 {
-		properties = append(slices.Clip(properties), fmt.Sprintf("query_max_scan_physical_bytes=%dB", request.ByteLimit))
-	}
+	reader := &reader{session: s, byteLimit: request.ByteLimit}
 	pass := func(conditions ...string) onepass.Pass {
-		return onepass.Pass{Source: source{session: s, conditions: conditions, properties: properties}, Rows: request.Rows}
+		return onepass.Pass{Source: source{reader: reader, conditions: conditions}, Rows: request.Rows}
 	}
 	switch {
 	case request.Files == nil:
@@ -156,7 +145,11 @@ func (s *session) passes(ctx context.Context, request engine.Request) ([]onepass
 	case len(request.Files) == 0:
 		return []onepass.Pass{pass("false")}, nil
 	}
-	example, err := s.engine.anyPath(ctx, s.from+whereClause(conditions))
+	// A filter that matches little would make this read much, so it is left out where Trino allows.
+	example, err := s.engine.anyPath(ctx, s.from)
+	if needsFilter(err) {
+		example, err = s.engine.anyPath(ctx, s.from+whereClause(conditions))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -191,12 +184,29 @@ func whereClause(conditions []string) string {
 	return " WHERE " + strings.Join(conditions, " AND ")
 }
 
+// A reader runs the statements of one request, which share its byte limit.
+type reader struct {
+	*session
+	byteLimit, bytesRead int64
+}
+
+func (r *reader) Query(ctx context.Context, statement string) ([]sql.NullString, engine.Usage, error) {
+	properties := r.properties
+	if left := r.byteLimit - r.bytesRead; left > 0 {
+		properties = append(slices.Clip(properties), fmt.Sprintf("query_max_scan_physical_bytes=%dB", left))
+	} else if r.byteLimit > 0 {
+		return nil, engine.Usage{}, engine.ErrByteLimit
+	}
+	answer, err := r.engine.query(ctx, statement, properties...)
+	r.bytesRead += answer.bytes
+	return slices.Concat(answer.rows...), engine.Usage{Queries: 1, Bytes: answer.bytes}, err
+}
+
 // source is the rows of a session's table that meet some conditions.
 type source struct {
 	dialect
-	session    *session
+	*reader
 	conditions []string
-	properties []string
 }
 
 func (s source) Select(fields []catalog.Field) string {
@@ -207,17 +217,7 @@ func (s source) Select(fields []catalog.Field) string {
 	for i, field := range fields {
 		operands[i] = operand(onepass.Identifier(append([]string{"t"}, field.Path...)...), field.Type) + " AS " + onepass.Operand(i)
 	}
-	return "SELECT " + strings.Join(operands, ", ") + " FROM " + s.session.from + " AS t" + whereClause(s.conditions)
-}
-
-func (s source) Query(ctx context.Context, statement string) ([]sql.NullString, engine.Usage, error) {
-	ctx, listener := withTap(ctx)
-	rows, err := s.session.engine.query(ctx, statement, s.properties...)
-	usage := engine.Usage{Queries: 1, Bytes: listener.bytesRead()}
-	if err != nil {
-		return nil, usage, err
-	}
-	return slices.Concat(rows...), usage, nil
+	return "SELECT " + strings.Join(operands, ", ") + " FROM " + s.from + " AS t" + whereClause(s.conditions)
 }
 
 func (source) Divisible(err error) bool { return divisible(err) }

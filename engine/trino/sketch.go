@@ -99,9 +99,14 @@ func parseTDigest(data []byte) (*engine.Digest, error) {
 		centroids[i] = centroid{double(header + 8*i), double(header + 8*(count+i))}
 		total += centroids[i].weight
 	}
+	lowest, highest := double(1), double(9)
+	// No comparison with NaN holds.
+	if !(lowest <= highest && total <= math.MaxInt64) || math.IsInf(highest-lowest, 0) ||
+		slices.ContainsFunc(centroids, func(c centroid) bool { return math.IsNaN(c.mean) || c.weight < 1 || c.weight != math.Trunc(c.weight) }) {
+		return nil, errSketch
+	}
 	slices.SortFunc(centroids, func(a, b centroid) int { return cmp.Compare(a.mean, b.mean) })
 
-	lowest, highest := double(1), double(9)
 	knots, before := []engine.Knot{{Value: lowest}}, 0.0
 	for i, c := range centroids {
 		mean := min(max(c.mean, lowest), highest)

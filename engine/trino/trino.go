@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 	_ "time/tzdata" // the driver looks zones up by name
@@ -20,7 +19,6 @@ import (
 
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/engine"
-	"github.com/lakeprof/lakeprof/engine/internal/onepass"
 )
 
 const (
@@ -48,13 +46,15 @@ type Options struct {
 
 // Engine is an [engine.Engine].
 type Engine struct {
-	db *sqlx.DB
+	db   *sqlx.DB
+	http *http.Client
 	// address is the coordinator's URL without credentials.
 	address string
 	options Options
 
-	mu         sync.Mutex
 	connectors []connector
+
+	mu sync.Mutex
 	// lastFound remembers each format's catalog, which the next table is most likely in too.
 	lastFound map[catalog.Format]string
 	// cannotPin holds the catalogs that have no FOR VERSION AS OF.
@@ -84,13 +84,17 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
-	httpClient := &http.Client{Transport: tappedTransport{transport}}
-	if err := e.knock(ctx, httpClient); err != nil {
+	e.http = &http.Client{
+		Transport: tappedTransport{transport},
+		// Credentials go to the coordinator alone.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	if err := e.knock(ctx); err != nil {
 		return nil, err
 	}
 	connector, err := client.NewConnector(&client.Config{
 		ServerURI: login.String(), Source: "lakeprof", TimeZone: "UTC", AccessToken: options.Token,
-		SessionProperties: options.Session, HTTPClient: httpClient,
+		SessionProperties: options.Session, HTTPClient: e.http,
 		RequestRetryTimeout: new(retryTimeout), RequestRetryMaxAttempts: new(retryAttempts),
 	})
 	if err != nil {
@@ -104,15 +108,18 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 }
 
 // knock fails at once where nothing listens, whereas the driver would keep trying.
-func (e *Engine) knock(ctx context.Context, httpClient *http.Client) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
+func (e *Engine) knock(ctx context.Context) error {
+	limited, cancel := context.WithTimeout(ctx, 2*connectTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.address+"/v1/info", nil)
+	request, err := http.NewRequestWithContext(limited, http.MethodGet, e.address+"/v1/info", nil)
 	if err != nil {
 		return err
 	}
-	response, err := httpClient.Do(request)
+	response, err := e.http.Do(request)
 	if err != nil {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		return fmt.Errorf("the Trino coordinator at %s is %w (%w): check the host, the port and http or https, "+
 			"or scan with --engine none", e.address, catalog.ErrUnreachable, errors.Unwrap(err))
 	}
@@ -126,25 +133,7 @@ func (*Engine) Name() string { return dialect{}.Name() }
 func (*Engine) ReadsFiles() bool { return false }
 
 // Close implements [engine.Engine].
-func (e *Engine) Close() error { return e.db.Close() }
-
-// query returns a statement's rows as text. A session property is written name=value.
-func (e *Engine) query(ctx context.Context, statement string, properties ...string) ([][]sql.NullString, error) {
-	var arguments []any
-	if len(properties) > 0 {
-		// The header replaces the connection's own, so those properties are repeated.
-		for name, value := range e.options.Session {
-			properties = append([]string{name + "=" + url.QueryEscape(value)}, properties...)
-		}
-		arguments = append(arguments, sql.Named("X-Trino-Session", strings.Join(properties, ",")))
-	}
-	rows, err := e.db.QueryContext(ctx, statement, arguments...)
-	if err != nil {
-		return nil, e.explain(ctx, err)
-	}
-	all, err := onepass.ScanAll(rows)
-	if err != nil {
-		return nil, e.explain(ctx, err)
-	}
-	return all, nil
+func (e *Engine) Close() error {
+	defer e.http.CloseIdleConnections()
+	return e.db.Close()
 }
