@@ -1,0 +1,178 @@
+// Package config reads lakeprof.yaml.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/lakeprof/lakeprof/engine"
+	"github.com/lakeprof/lakeprof/profile"
+	"github.com/lakeprof/lakeprof/profile/audit"
+	"github.com/lakeprof/lakeprof/profile/pattern"
+	"github.com/lakeprof/lakeprof/profile/report"
+	"github.com/lakeprof/lakeprof/profile/unit"
+)
+
+// The engines that need no entry in the file.
+const (
+	EngineEmbedded = "embedded"
+	EngineNone     = "none"
+)
+
+// A File is a whole configuration. The zero File is that of a run without one.
+type File struct {
+	Sources map[string]Source `yaml:"sources"`
+	Engines map[string]Engine `yaml:"engines"`
+	// Embedded bounds the embedded engine.
+	Embedded Embedded     `yaml:"embedded"`
+	Scan     Scan         `yaml:"scan"`
+	Tables   []Table      `yaml:"tables"`
+	Audit    audit.Config `yaml:"audit"`
+	// Outputs holds the credentials for outputs, state and baselines on an object store.
+	Outputs Storage `yaml:"outputs"`
+
+	// Path is where the file was read from, and empty without one.
+	Path string `yaml:"-"`
+}
+
+// A Source is a catalog or a folder of tables.
+type Source struct {
+	// URL is written like a target on the command line.
+	URL     Text           `yaml:"url"`
+	Engine  Text           `yaml:"engine"`
+	Include []pattern.Glob `yaml:"include"`
+	Exclude []pattern.Glob `yaml:"exclude"`
+	// Governed says that row filters or column masks hide data from the engine's user.
+	Governed bool `yaml:"governed"`
+	// AllowLocalFiles follows the file: locations of a catalog that is not on this machine.
+	AllowLocalFiles bool    `yaml:"allow_local_files"`
+	Catalog         Catalog `yaml:"catalog"`
+	Storage         Storage `yaml:"storage"`
+}
+
+// Catalog holds a source's login. Each kind of catalog uses its own keys.
+type Catalog struct {
+	AWS       AWS  `yaml:"aws"`
+	CatalogID Text `yaml:"catalog_id"`
+
+	User     Text `yaml:"user"`
+	Password Text `yaml:"password"`
+
+	Warehouse  Text            `yaml:"warehouse"`
+	Token      Text            `yaml:"token"`
+	Credential Text            `yaml:"credential"`
+	Scope      Text            `yaml:"scope"`
+	Audience   Text            `yaml:"audience"`
+	OAuthURL   Text            `yaml:"oauth_url"`
+	Headers    map[string]Text `yaml:"headers"`
+
+	Timeout unit.Duration `yaml:"timeout"`
+}
+
+// Storage holds the credentials for files.
+type Storage struct {
+	AWS     AWS           `yaml:"aws"`
+	Timeout unit.Duration `yaml:"timeout"`
+}
+
+// AWS overrides the usual AWS environment for one service.
+type AWS struct {
+	Region          Text `yaml:"region"`
+	Profile         Text `yaml:"profile"`
+	Endpoint        Text `yaml:"endpoint"`
+	AccessKeyID     Text `yaml:"access_key_id"`
+	SecretAccessKey Text `yaml:"secret_access_key"`
+	SessionToken    Text `yaml:"session_token"`
+}
+
+// An Engine is a Trino cluster.
+type Engine struct {
+	URL      Text `yaml:"url"`
+	User     Text `yaml:"user"`
+	Password Text `yaml:"password"`
+	Token    Text `yaml:"token"`
+	// Catalogs are the Trino catalogs in which tables are looked for. Empty means all.
+	Catalogs []string        `yaml:"catalogs"`
+	Session  map[string]Text `yaml:"session"`
+}
+
+// Embedded holds the embedded engine's limits.
+type Embedded struct {
+	MemoryLimit unit.Bytes `yaml:"memory_limit"`
+	SpoolLimit  unit.Bytes `yaml:"spool_limit"`
+}
+
+// Scan holds defaults for the flags of the same names.
+type Scan struct {
+	Level         profile.Level   `yaml:"level"`
+	MaxTableBytes unit.Bytes      `yaml:"max_table_bytes"`
+	MaxRunBytes   unit.Bytes      `yaml:"max_run_bytes"`
+	Queries       int             `yaml:"queries"`
+	Timeout       unit.Duration   `yaml:"timeout"`
+	Deadline      unit.Duration   `yaml:"deadline"`
+	FailOn        report.Severity `yaml:"fail_on"`
+	MaxFailed     Tolerance       `yaml:"max_failed"`
+}
+
+// A Table holds the settings of the tables that match a glob.
+type Table struct {
+	Match    pattern.Glob   `yaml:"match"`
+	Level    profile.Level  `yaml:"level"`
+	Sample   unit.Share     `yaml:"sample"`
+	Where    string         `yaml:"where"`
+	Columns  []pattern.Glob `yaml:"columns"`
+	Governed bool           `yaml:"governed"`
+}
+
+var sourceName = regexp.MustCompile(`^[\pL\d_][\pL\d_.-]*$`)
+
+func (f *File) check() error {
+	var errs []error
+	fail := func(format string, arguments ...any) { errs = append(errs, fmt.Errorf(format, arguments...)) }
+	for _, name := range slices.Sorted(maps.Keys(f.Sources)) {
+		switch {
+		case !sourceName.MatchString(name) || slices.Contains([]string{"trino", "file"}, name):
+			fail("source %q needs another name: use letters, digits, _ and -, and neither trino nor file", name)
+		case f.Sources[name].URL.IsZero():
+			fail("source %s needs a url, such as glue://eu-west-1, thrift://host or s3://bucket/folder", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Engines)) {
+		switch {
+		case name == EngineEmbedded || name == EngineNone:
+			fail("engine %s needs another name, since that one is built in", name)
+		case f.Engines[name].URL.IsZero():
+			fail("engine %s needs a url, such as https://trino.example.com", name)
+		}
+	}
+	for i, table := range f.Tables {
+		if table.Match.IsZero() {
+			fail("entry %d under tables needs match, such as sales.orders", i+1)
+		}
+		if err := engine.CheckFilter(table.Where); err != nil {
+			fail("entry %d under tables: where: %w", i+1, err)
+		}
+	}
+	if f.Scan.Queries < 0 {
+		fail("scan: queries must be at least 1")
+	}
+	if err := f.Audit.Check(); err != nil {
+		fail("audit: %w", err)
+	}
+	return errors.Join(errs...)
+}
+
+// TableSettings returns the settings of the tables in the form that a scan takes.
+func (f *File) TableSettings() []profile.TableSettings {
+	all, _ := pattern.Parse("*") // it is valid
+	settings := []profile.TableSettings{{Match: all, Settings: profile.Settings{Level: f.Scan.Level}}}
+	for _, t := range f.Tables {
+		settings = append(settings, profile.TableSettings{
+			Match: t.Match, Settings: profile.Settings{Level: t.Level, Sample: t.Sample, Where: t.Where, Columns: t.Columns, Governed: t.Governed},
+		})
+	}
+	return settings
+}

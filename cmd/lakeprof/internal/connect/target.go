@@ -1,0 +1,175 @@
+// Package connect turns targets and the configuration into open catalogs, storage and engines.
+package connect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/cmd/lakeprof/internal/config"
+	"github.com/lakeprof/lakeprof/profile/pattern"
+)
+
+// The kinds of source.
+const (
+	kindGlue  = "glue"
+	kindHive  = "hive"
+	kindREST  = "rest"
+	kindPath  = "path"
+	kindTrino = "trino"
+)
+
+// A Target is a source to open, perhaps narrowed to some of its tables.
+type Target struct {
+	config.Source
+	// name is empty for a path until it is known whether that is one table.
+	name       string
+	configured bool
+	kind       string
+	// address is a location, a region, host:port, a URL or a Trino catalog, by kind.
+	address string
+	// Tables holds the globs that follow the source's name. It is empty for the whole source.
+	Tables []pattern.Glob
+}
+
+// Targets reads the command line's targets. None means every source in the configuration.
+func Targets(file *config.File, arguments []string) ([]*Target, error) {
+	if len(arguments) == 0 {
+		if arguments = slices.Sorted(maps.Keys(file.Sources)); len(arguments) == 0 {
+			return nil, errors.New("nothing to scan: name a folder, a table or a catalog (./lake, s3://bucket/folder, glue://, thrift://host), " +
+				"or list sources in " + config.DefaultPath + "; lakeprof demo makes a sample lake")
+		}
+	}
+	var targets []*Target
+	for _, argument := range arguments {
+		target, err := parseTarget(file, argument)
+		if err != nil {
+			return nil, err
+		}
+		i := slices.IndexFunc(targets, func(t *Target) bool { return t.name == target.name && t.address == target.address })
+		switch {
+		case i < 0:
+			targets = append(targets, target)
+		case targets[i].Tables == nil || target.Tables == nil:
+			targets[i].Tables = nil
+		default:
+			targets[i].Tables = append(targets[i].Tables, target.Tables...)
+		}
+	}
+	return targets, nil
+}
+
+func parseTarget(file *config.File, argument string) (*Target, error) {
+	name, tables, _ := strings.Cut(argument, ":")
+	source, configured := file.Sources[name]
+	if !configured || strings.HasPrefix(tables, "//") {
+		target := &Target{}
+		if err := target.locate(argument, (&config.File{}).Resolver()); err != nil {
+			return nil, err
+		}
+		if _, err := os.Stat(target.address); err != nil && target.kind == kindPath && !strings.ContainsAny(argument, `/\`) && len(file.Sources) > 0 {
+			return nil, fmt.Errorf("%q is neither a source in %s nor a file or folder%s", name, file.Path, config.Suggest(name, slices.Collect(maps.Keys(file.Sources))))
+		}
+		return target, nil
+	}
+	target := &Target{Source: source, configured: true}
+	resolver := file.Resolver()
+	address := resolver.Text(source.URL)
+	if err := cmp.Or(resolver.Err(), target.locate(address, resolver)); err != nil {
+		return nil, fmt.Errorf("source %s: %w", name, err)
+	}
+	target.name = name
+	return target, target.narrow(tables)
+}
+
+func (t *Target) narrow(tables string) error {
+	if tables == "" {
+		return nil
+	}
+	glob, err := pattern.Parse(tables)
+	t.Tables = []pattern.Glob{glob}
+	return err
+}
+
+var schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]+)://`)
+
+// locate sets the target's kind, address and default name from its URL.
+func (t *Target) locate(text string, resolver *config.Resolver) error {
+	if rest, found := strings.CutPrefix(text, "trino:"); found && !strings.HasPrefix(rest, "//") {
+		name, tables, _ := strings.Cut(rest, ".")
+		if t.kind, t.address, t.name = kindTrino, name, name; name == "" {
+			return errors.New("trino: needs the name of a catalog, such as trino:postgres")
+		}
+		return t.narrow(tables)
+	}
+	scheme := ""
+	if match := schemePrefix.FindStringSubmatch(text); match != nil {
+		scheme = strings.ToLower(match[1])
+	}
+	switch scheme {
+	case "", "file":
+		if strings.TrimSpace(text) == "" {
+			return errors.New("a target is empty: name a folder, a table or a catalog")
+		}
+		if strings.HasPrefix(strings.ToLower(text), "file:") {
+			text = catalog.CleanLocation(text)
+		}
+		absolute, err := filepath.Abs(resolver.Path(text))
+		t.kind, t.address = kindPath, filepath.ToSlash(absolute)
+		return err
+	case "glue":
+		t.kind, t.name, t.address = kindGlue, kindGlue, strings.Trim(text[len("glue://"):], "/")
+		if strings.ContainsAny(t.address, "/:@?.") {
+			return errors.New("write a Glue target as glue:// or glue://REGION; pick tables with --include, and an endpoint with AWS_ENDPOINT_URL_GLUE")
+		}
+	case "thrift", "http", "https":
+		return t.locateServer(text, scheme)
+	case "s3", "s3a", "s3n", "gs", "abfs", "abfss", "wasb", "wasbs":
+		t.kind, t.address = kindPath, catalog.CleanLocation(text)
+	default:
+		return fmt.Errorf("%s:// is no kind of target: use a path, s3://, glue://, thrift://, http(s):// for Iceberg REST, or trino:CATALOG", scheme)
+	}
+	return nil
+}
+
+func (t *Target) locateServer(text, scheme string) error {
+	parsed, err := url.Parse(text)
+	switch {
+	case err != nil || parsed.Hostname() == "":
+		return fmt.Errorf("the %s:// target is not a valid URL: write %[1]s://host:port", scheme)
+	case parsed.User != nil || parsed.RawQuery != "":
+		return fmt.Errorf("the URL of %s holds a login or a query: put those under catalog: in %s", parsed.Host, config.DefaultPath)
+	case scheme == "thrift":
+		t.kind, t.address = kindHive, parsed.Host
+	default:
+		t.kind, t.address = kindREST, strings.TrimRight(parsed.String(), "/")
+	}
+	t.name = t.kind
+	return nil
+}
+
+var oddCharacters = regexp.MustCompile(`[^\pL\d_.-]+`)
+
+// pathName names a path source after the folder that holds its tables.
+func pathName(location string, isTable bool) string {
+	_, inside, _ := strings.Cut(location, ":/")
+	if inside == "" {
+		inside = location
+	}
+	if isTable {
+		inside = path.Dir(inside)
+	}
+	if name := strings.Trim(oddCharacters.ReplaceAllString(path.Base(inside), "_"), "_."); name != "" {
+		return name
+	}
+	return kindPath
+}

@@ -1,0 +1,205 @@
+package demo
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"github.com/apache/iceberg-go"
+	icecatalog "github.com/apache/iceberg-go/catalog"
+	"github.com/apache/iceberg-go/catalog/hadoop"
+	"github.com/apache/iceberg-go/table"
+)
+
+// A column's type is spelt as Iceberg does, which for these types is how Delta does too.
+type column struct{ name, kind, comment string }
+
+// A row has one value for each column, in a form that JSON can hold.
+type row []any
+
+type schema []column
+
+func (s schema) iceberg() (*iceberg.Schema, error) {
+	fields := make([]iceberg.NestedField, len(s))
+	for i, c := range s {
+		field := fmt.Sprintf(`{"id": %d, "name": %q, "type": %q, "doc": %q, "required": false}`, i+1, c.name, c.kind, c.comment)
+		if err := json.Unmarshal([]byte(field), &fields[i]); err != nil {
+			return nil, err
+		}
+	}
+	return iceberg.NewSchema(0, fields...), nil
+}
+
+func (s schema) arrow(rows []row) (arrow.Table, error) {
+	own, err := s.iceberg()
+	if err != nil {
+		return nil, err
+	}
+	converted, err := table.SchemaToArrowSchema(own, nil, false, false)
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]map[string]any, len(rows))
+	for i, r := range rows {
+		objects[i] = map[string]any{}
+		for j, c := range s {
+			objects[i][c.name] = r[j]
+		}
+	}
+	text, err := json.Marshal(objects)
+	if err != nil {
+		return nil, err
+	}
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, converted, bytes.NewReader(text), array.WithUseNumber())
+	if err != nil {
+		return nil, err
+	}
+	return array.NewTableFromRecords(converted, []arrow.RecordBatch{batch}), nil
+}
+
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o666)
+}
+
+func (s schema) writeParquet(path string, rows []row) (size int, err error) {
+	data, err := s.arrow(rows)
+	if err != nil {
+		return 0, err
+	}
+	var file bytes.Buffer
+	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy))
+	if err := pqarrow.WriteTable(data, &file, data.NumRows(), properties, pqarrow.DefaultWriterProps()); err != nil {
+		return 0, err
+	}
+	return file.Len(), writeFile(path, file.Bytes())
+}
+
+// An icebergTable gets one commit for each batch of rows, and then one that deletes rows.
+type icebergTable struct {
+	namespace, name string
+	properties      iceberg.Properties
+	schema          schema
+	batches         [][]row
+	deleted         iceberg.BooleanExpression
+}
+
+func (t icebergTable) write(ctx context.Context, lake string) error {
+	own, err := t.schema.iceberg()
+	if err = errors.Join(err, os.MkdirAll(filepath.Join(lake, t.namespace), 0o777)); err != nil {
+		return err
+	}
+	warehouse, err := hadoop.NewCatalog("demo", lake, nil)
+	if err != nil {
+		return err
+	}
+	t.properties[table.WriteDeleteModeKey] = table.WriteModeMergeOnRead
+	current, err := warehouse.CreateTable(ctx, table.Identifier{t.namespace, t.name}, own, icecatalog.WithProperties(t.properties))
+	if err != nil {
+		return err
+	}
+	for _, rows := range t.batches {
+		data, err := t.schema.arrow(rows)
+		if err != nil {
+			return err
+		}
+		if current, err = current.AppendTable(ctx, data, data.NumRows(), nil); err != nil {
+			return err
+		}
+	}
+	if t.deleted != nil {
+		_, err = current.Delete(ctx, t.deleted, nil)
+	}
+	return err
+}
+
+// A deltaTable gets one commit and one file for each batch of rows, an hour apart and ending at changed.
+type deltaTable struct {
+	path, comment string
+	properties    map[string]string
+	schema        schema
+	batches       [][]row
+	changed       time.Time
+	// miscount is added to the first file's row count in the log, as a faulty writer might.
+	miscount int
+}
+
+// object is a JSON object in a Delta log.
+type object = map[string]any
+
+func (t deltaTable) write(lake string) error {
+	var fields []object
+	for _, c := range t.schema {
+		kind := map[string]string{"int": "integer", "timestamptz": "timestamp"}[c.kind]
+		if kind == "" {
+			kind = c.kind
+		}
+		fields = append(fields, object{"name": c.name, "type": kind, "nullable": true, "metadata": object{"comment": c.comment}})
+	}
+	at := t.changed.Add(-time.Duration(len(t.batches)) * time.Hour)
+	if err := t.commit(lake, 0, at, "CREATE TABLE",
+		object{"protocol": object{"minReaderVersion": 1, "minWriterVersion": 2}},
+		object{"metaData": object{
+			"id": t.path, "description": t.comment, "format": object{"provider": "parquet", "options": object{}}, "createdTime": at.UnixMilli(),
+			"schemaString": embedded{object{"type": "struct", "fields": fields}}, "partitionColumns": []string{}, "configuration": t.properties,
+		}}); err != nil {
+		return err
+	}
+	for i, rows := range t.batches {
+		name := fmt.Sprintf("part-%05d.snappy.parquet", i)
+		size, err := t.schema.writeParquet(filepath.Join(lake, t.path, name), rows)
+		if err != nil {
+			return err
+		}
+		at = at.Add(time.Hour)
+		if err := t.commit(lake, i+1, at, "WRITE", object{"add": object{
+			"path": name, "size": size, "partitionValues": object{}, "modificationTime": at.UnixMilli(), "dataChange": true,
+			"stats": embedded{object{"numRecords": len(rows) + t.miscount, "nullCount": t.schema.nullCounts(rows)}},
+		}}); err != nil {
+			return err
+		}
+		t.miscount = 0
+	}
+	return nil
+}
+
+func (s schema) nullCounts(rows []row) map[string]int {
+	counts := map[string]int{}
+	for i, c := range s {
+		counts[c.name] = 0
+		for _, r := range rows {
+			if r[i] == nil {
+				counts[c.name]++
+			}
+		}
+	}
+	return counts
+}
+
+func (t deltaTable) commit(lake string, version int, at time.Time, operation string, actions ...object) error {
+	var lines bytes.Buffer
+	for _, action := range append(actions, object{"commitInfo": object{"timestamp": at.UnixMilli(), "operation": operation}}) {
+		if err := json.NewEncoder(&lines).Encode(action); err != nil {
+			return err
+		}
+	}
+	return writeFile(filepath.Join(lake, t.path, "_delta_log", fmt.Sprintf("%020d.json", version)), lines.Bytes())
+}
+
+// embedded is JSON inside a JSON string.
+type embedded struct{ value object }
+
+func (e embedded) MarshalText() ([]byte, error) { return json.Marshal(e.value) }

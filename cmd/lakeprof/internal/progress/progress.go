@@ -1,0 +1,57 @@
+// Package progress shows how far a scan is, on a terminal.
+package progress
+
+import (
+	"io"
+	"os"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+)
+
+// Width returns the columns of the terminal that w is, or zero if it is none.
+func Width(w io.Writer) int {
+	file, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil {
+		return 0
+	}
+	return width
+}
+
+// A Bar counts finished things. A nil Bar shows nothing.
+type Bar struct {
+	container *mpb.Progress
+	bar       *mpb.Bar
+}
+
+// Start draws a bar, if w is a terminal.
+func Start(w io.Writer, things string) *Bar {
+	if Width(w) == 0 {
+		return nil
+	}
+	container := mpb.New(mpb.WithOutput(w), mpb.WithWidth(40))
+	return &Bar{container, container.AddBar(0,
+		mpb.PrependDecorators(decor.CountersNoUnit("%d of %d "+things)),
+		mpb.AppendDecorators(decor.Elapsed(decor.ET_STYLE_GO)))}
+}
+
+// Set moves the bar. The total may grow.
+func (b *Bar) Set(done, total int) {
+	if b != nil {
+		b.bar.SetTotal(int64(total), false)
+		b.bar.SetCurrent(int64(done))
+	}
+}
+
+// Stop removes the bar from the screen.
+func (b *Bar) Stop() {
+	if b != nil {
+		b.bar.Abort(true)
+		b.container.Wait()
+	}
+}

@@ -1,0 +1,113 @@
+// Command lakeprof profiles and audits the tables of a lakehouse.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lakeprof/lakeprof/cmd/lakeprof/internal/config"
+	"github.com/lakeprof/lakeprof/profile/render"
+)
+
+// The exit codes beside 0.
+const (
+	exitFindings   = 1
+	exitCannotRun  = 2
+	exitIncomplete = 3
+)
+
+// An exitError ends the program with its code. Any other error means that it could not run.
+type exitError struct {
+	code   int
+	reason string
+}
+
+func (e *exitError) Error() string { return e.reason }
+
+func main() {
+	ctx, stop := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		signal.Stop(signals) // a second signal ends the program at once
+		stop(errors.New("interrupted"))
+	}()
+	// A closed pipe is then an error from a write, and the other outputs are still written.
+	signal.Ignore(syscall.SIGPIPE)
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := rootCommand()
+	root.SetArgs(arguments)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	lines := strings.Split(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\t", "  "), "\n")
+	for i, line := range lines {
+		lines[i] = render.Printable(line)
+	}
+	fmt.Fprintln(stderr, "lakeprof:", strings.Join(lines, "\n  "))
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.code
+	}
+	if ctx.Err() != nil {
+		return exitIncomplete
+	}
+	return exitCannotRun
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lakeprof",
+		Short: "Profile and audit Delta Lake, Iceberg, Hudi and plain tables",
+		Long: `lakeprof reads each table's own metadata, profiles its columns through Trino or a
+built-in engine, checks one view against the other, and writes one report.
+
+Start with: lakeprof demo`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().StringP("config", "c", "", "the configuration `FILE` (default ./"+config.DefaultPath+", if it exists)")
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee: %s --help", err, command.CommandPath())
+	})
+	root.AddCommand(demoCommand(), scanCommand(), reportCommand(), diffCommand(), rulesTopic())
+	return root
+}
+
+func loadConfig(command *cobra.Command) (*config.File, error) {
+	return config.Load(command.Flag("config").Value.String())
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return strings.Trim(info.Main.Version, "()")
+	}
+	return "devel"
+}
+
+// exactArguments wants as many arguments as the command's usage line names.
+func exactArguments(n int) cobra.PositionalArgs {
+	return func(command *cobra.Command, arguments []string) error {
+		if len(arguments) != n {
+			return fmt.Errorf("wrong number of arguments: write lakeprof %s", command.Use)
+		}
+		return nil
+	}
+}
