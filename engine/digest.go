@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"slices"
 	"sort"
 )
@@ -57,8 +58,11 @@ func (d *Digest) rankBefore(value float64, i int) float64 {
 		return 1
 	}
 	below, above := d.Knots[i-1], d.Knots[i]
-	// Halving keeps the differences of huge values finite.
-	return below.Rank + (above.Rank-below.Rank)*(value/2-below.Value/2)/(above.Value/2-below.Value/2)
+	part := (value - below.Value) / (above.Value - below.Value)
+	if math.IsInf(above.Value-below.Value, 0) {
+		part = (value/2 - below.Value/2) / (above.Value/2 - below.Value/2)
+	}
+	return min(below.Rank+(above.Rank-below.Rank)*part, above.Rank)
 }
 
 func (d *Digest) merged(other *Digest) *Digest {

@@ -44,6 +44,8 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	e := &Engine{db: db, dir: dir, spoolLimit: cmp.Or(options.SpoolLimit, defaultSpoolLimit)}
 	settings := []string{
 		"TimeZone = 'UTC'", "preserve_insertion_order = false", "enable_external_file_cache = false",
+		// DuckDB would answer from Parquet footers, which leave out NaN and are what this view is meant to check.
+		"disabled_optimizers = 'statistics_propagation'",
 		"temp_directory = " + onepass.Literal(filepath.Join(dir, "spill")),
 	}
 	if options.MemoryLimit > 0 {

@@ -40,7 +40,7 @@ func (g *group) from() string {
 	case catalog.JSONLines:
 		reader = fmt.Sprintf("read_ndjson_objects(%s, hive_partitioning = false, compression = '%s')", paths, compression)
 	default:
-		reader = "read_parquet(" + paths + ", hive_partitioning = false)"
+		reader = "read_parquet(" + paths + ", hive_partitioning = false, can_have_nan = true)"
 	}
 	return reader + " t(" + strings.Join(aliases, ", ") + ")" + g.joins
 }

@@ -49,6 +49,14 @@ func (s *session) Measure(ctx context.Context, request engine.Request) (*engine.
 	if err := engine.CheckFilter(request.Where); err != nil {
 		return nil, err
 	}
+	total, err := s.measureBatches(ctx, request)
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return total, err
+}
+
+func (s *session) measureBatches(ctx context.Context, request engine.Request) (*engine.Partial, error) {
 	var total *engine.Partial
 	var files []catalog.File
 	var remoteBytes int64
@@ -98,7 +106,7 @@ func (s *session) measureBatch(ctx context.Context, request engine.Request, file
 	if err != nil {
 		return nil, err
 	}
-	pass := onepass.Pass{Source: rows, Rows: count, CountExactly: whole && affordsExact(count, request)}
+	pass := onepass.Pass{Source: rows, Rows: count, CountExactly: whole && affordsExact(count, request), KeepSketch: request.Files != nil}
 	partial, err := pass.Measure(ctx, request.Probes)
 	if err != nil {
 		return nil, err

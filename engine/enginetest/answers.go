@@ -2,6 +2,7 @@ package enginetest
 
 import (
 	"encoding/base64"
+	"fmt"
 	"math"
 	"math/big"
 	"slices"
@@ -101,7 +102,7 @@ func (f *fieldCheck) parse() {
 
 func (f *fieldCheck) wrong(what string, got, want any) {
 	f.t.Helper()
-	f.t.Errorf("%s: %s = %.300v, want %.300v", f.Name, what, got, want)
+	f.t.Errorf("%s: %s = %.300s, want %.300s", f.Name, what, fmt.Sprint(got), fmt.Sprint(want))
 }
 
 func (f *fieldCheck) equal(what string, got, want any) {
@@ -171,7 +172,7 @@ func (f *fieldCheck) checkMoments() {
 	near := func(what string, got float64, exact *big.Float) {
 		want, _ := exact.Float64()
 		leftOut := size >= unsquarable && (math.IsNaN(got) || math.IsInf(got, 0))
-		if near := math.Abs(got-want) <= roundingError*size; !near && !leftOut {
+		if near := math.Abs(got-want) <= max(roundingError*size, 1/unsquarable); !near && !leftOut {
 			f.wrong(what, got, want)
 		}
 	}

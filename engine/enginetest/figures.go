@@ -51,6 +51,7 @@ func (h Harness) testTypes(t *testing.T) {
 	s := h.open(t, 3, columns...)
 	s.checkWhole(t)
 	s.checkMerged(t)
+	s.checkFiltered(t, "NOT (doubles < 5)", func(row int) bool { return row == 2 }) // NaN, which a file's bounds leave out
 	t.Run("exact distinct", func(t *testing.T) { s.check(t, s.measure(t, s.request(t, everything|engine.ExactDistinct)), true) })
 }
 

@@ -54,7 +54,7 @@ func (p Pass) planField(operand string, probe engine.Probe) *fieldPlan {
 	case kind == catalog.Boolean:
 		f.countIf(&f.result.Trues, f.operand)
 	case wants(engine.Distinct|engine.ExactDistinct) && kind.IsScalar():
-		f.planDistinct(p.CountExactly, wants(engine.ExactDistinct))
+		f.planDistinct(!p.CountExactly || p.KeepSketch, p.CountExactly || wants(engine.ExactDistinct))
 	}
 	if wants(engine.Mean) && kind.IsNumeric() {
 		f.planMoments()
@@ -137,13 +137,13 @@ func (f *fieldPlan) planBound(into *catalog.Value, function string) {
 	}, bound)
 }
 
-func (f *fieldPlan) planDistinct(cheap, demanded bool) {
-	if !cheap {
+func (f *fieldPlan) planDistinct(sketch, exact bool) {
+	if sketch {
 		addAggregate(f, f.pass.Source.DistinctSketch(f.value, f.typ), func(d *engine.DistinctCount) { f.result.Distinct = d })
 	} else {
 		f.result.Distinct = &engine.DistinctCount{}
 	}
-	if cheap || demanded {
+	if exact {
 		f.add(func(cells []sql.NullString) (err error) {
 			if f.result.Distinct != nil {
 				f.result.Distinct.N, err = ParseCount(cells[0])
@@ -252,7 +252,7 @@ func (f *fieldPlan) planConditions(conditions []engine.Condition) {
 	}
 	f.result.Violations = make([]int64, len(conditions))
 	for i, condition := range conditions {
-		met := f.pass.Source.Matches(f.operand, "^(?:"+condition.Pattern+")$")
+		met := f.pass.Source.Matches(f.operand, `\A(?:`+condition.Pattern+`)\z`)
 		if condition.Pattern == "" {
 			literals := make([]string, len(condition.OneOf))
 			for j, value := range condition.OneOf {

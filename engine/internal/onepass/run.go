@@ -26,6 +26,8 @@ type Pass struct {
 	Rows int64
 	// CountExactly counts distinct values without a sketch, so the counts do not merge.
 	CountExactly bool
+	// KeepSketch makes the sketch even so.
+	KeepSketch bool
 }
 
 // share returns the part of the rows that feeds the costly sketches.
