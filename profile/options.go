@@ -5,6 +5,7 @@ package profile
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/lakeprof/lakeprof/catalog"
@@ -130,7 +131,7 @@ const (
 
 // UnmarshalText refuses a level that does not exist.
 func (l *Level) UnmarshalText(text []byte) error {
-	if *l = Level(text); *l != Basic && *l != Full {
+	if *l = Level(strings.ToLower(string(text))); *l != Basic && *l != Full {
 		return fmt.Errorf("%q is no level: use full or basic", text)
 	}
 	return nil

@@ -129,7 +129,7 @@ func (o *outputs) write(command *cobra.Command, store *storage.Store, r *report.
 		}
 	}
 	errs = append(errs, ignoreClosedPipe(o.show(command.OutOrStdout(), r)))
-	if len(written) > 0 {
+	if len(written) > 0 && o.format != "none" {
 		command.PrintErrln("Wrote", render.Printable(strings.Join(written, ", ")))
 	}
 	return errors.Join(errs...)

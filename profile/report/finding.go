@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Severity says how much a finding matters.
@@ -25,7 +26,7 @@ func (s Severity) Compare(other Severity) int {
 
 // UnmarshalText refuses a severity that does not exist.
 func (s *Severity) UnmarshalText(text []byte) error {
-	if *s = Severity(text); !slices.Contains(severities, *s) {
+	if *s = Severity(strings.ToLower(string(text))); !slices.Contains(severities, *s) {
 		return fmt.Errorf("%q is no severity: use error, warning or info", text)
 	}
 	return nil

@@ -17,6 +17,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -51,7 +52,7 @@ func parse(content []byte) (*File, error) {
 		return nil, errors.New("the file is not UTF-8 text: save it as UTF-8")
 	}
 	content = bytes.ReplaceAll(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	decoder := yaml.NewDecoder(bytes.NewReader(content), yaml.Strict(), yaml.CustomUnmarshaler(parseBool))
+	decoder := yaml.NewDecoder(bytes.NewReader(content), yaml.Strict(), yaml.CustomUnmarshaler(parseBool), yaml.CustomUnmarshaler(parseString))
 	file := new(File)
 	if err := decoder.Decode(file); err != nil && !errors.Is(err, io.EOF) {
 		return nil, explain(err, content)
@@ -61,6 +62,19 @@ func parse(content []byte) (*File, error) {
 		return nil, errors.New("the file holds a second document after ---: join the two")
 	}
 	return file, file.check()
+}
+
+// parseString keeps a number as it is typed, so that 007 does not become 7.
+func parseString(into *string, source []byte) error {
+	if err := yaml.Unmarshal(source, into); err != nil {
+		return err
+	}
+	for _, t := range lexer.Tokenize(string(source)) {
+		if token.ToNumber(t.Value) != nil && t.Type != token.CommentType && t.Prev == nil {
+			*into = t.Value
+		}
+	}
+	return nil
 }
 
 func parseBool(into *bool, source []byte) error {
@@ -92,9 +106,9 @@ func explain(err error, content []byte) error {
 		return fmt.Errorf("line %d: %s", placed.GetToken().Position.Line, message)
 	}
 	// A value's own error starts with the value, which tells its line.
-	for _, token := range lexer.Tokenize(string(content)) {
-		if strings.HasPrefix(err.Error(), strconv.Quote(token.Value)) {
-			return fmt.Errorf("line %d: %w", token.Position.Line, err)
+	for _, t := range lexer.Tokenize(string(content)) {
+		if strings.HasPrefix(err.Error(), strconv.Quote(t.Value)) {
+			return fmt.Errorf("line %d: %w", t.Position.Line, err)
 		}
 	}
 	return err
