@@ -78,7 +78,7 @@ func excelValue(value any) (any, cellFormat) {
 }
 
 func fitsExcel(decimal string) bool {
-	return len(strings.TrimLeft(strings.Replace(decimal, ".", "", 1), "-0")) <= excelDigits
+	return len(strings.Trim(strings.Replace(decimal, ".", "", 1), "-0")) <= excelDigits
 }
 
 func excelLiteral(l literal) (any, cellFormat) {
@@ -86,12 +86,10 @@ func excelLiteral(l literal) (any, cellFormat) {
 	case l.isNumber():
 		number, err := strconv.ParseFloat(l.text, 64)
 		switch {
-		case err != nil, number != 0 && math.Abs(number) < excelSmallest:
-		case l.typ == "double", l.typ == "float":
-			return number, formatGeneral // a cell is a double too
-		case !strings.Contains(l.text, ".") && fitsExcel(l.text):
+		case err != nil, !fitsExcel(l.text), number != 0 && math.Abs(number) < excelSmallest:
+		case strings.HasSuffix(l.typ, "int"):
 			return number, formatWhole
-		case strings.Contains(l.text, ".") && fitsExcel(strings.TrimRight(l.text, "0")):
+		default:
 			return number, formatGeneral
 		}
 	case l.typ == "date":

@@ -26,7 +26,7 @@ func Markdown(w io.Writer, r *report.Report) error {
 	if r.Groups != nil {
 		page.groups(r.Groups)
 	}
-	page.findings(r.Findings)
+	page.findings(r.Findings, !r.Baseline.IsZero())
 	page.failures(errs)
 	if err := page.inventory(r); err != nil {
 		return err
@@ -134,19 +134,19 @@ func (p *markdownPage) groups(groups *report.Groups) {
 	}
 }
 
-func (p *markdownPage) findings(findings []report.Finding) {
+// findings marks the new ones only where there was a scan to compare with.
+func (p *markdownPage) findings(findings []report.Finding, compared bool) {
 	p.block("## ", "Findings")
 	if len(findings) == 0 {
 		p.block("", "None.")
 		return
 	}
 	p.header("Severity", "Rule", "Subject", "Finding", "Fix")
-	anyOld := slices.ContainsFunc(findings, func(f report.Finding) bool { return !f.New })
 	for _, f := range worstFirst(findings) {
 		severity := string(f.Severity)
 		if f.Silenced != nil {
 			severity += " (silenced)"
-		} else if f.New && anyOld {
+		} else if f.New && compared {
 			severity += " (new)"
 		}
 		p.row(severity, f.Rule, strings.TrimSuffix(f.Subject(), ":"), strings.TrimSpace(f.Message+" "+spellSilence(f.Silenced)), f.Fix)

@@ -1,4 +1,4 @@
-// Charts, drawn with boxes and one SVG line. Whatever is not exact is hatched.
+// Charts, drawn with boxes and one SVG line. Whatever is not exact has a rough fill.
 
 function sized(selector, side, share) {
   const node = el(selector);

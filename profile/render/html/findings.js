@@ -14,7 +14,7 @@ function severityCounts(findings) {
 function fixLine(fix) {
   if (!fix) return null;
   const at = fix.search(statementStart);
-  return el('p.fix', el('strong', 'Fix '), at < 0 ? fix : [fix.slice(0, at), el('code', fix.slice(at))]);
+  return el('p.fix', el('strong', 'Fix: '), at < 0 ? fix : [fix.slice(0, at), el('code', fix.slice(at))]);
 }
 
 function silenceLine(silence) {
@@ -30,8 +30,12 @@ function newBadge(finding) {
 }
 
 function findingText(finding) {
-  const subjects = finding.subjects?.length > 0 && el('details', el('summary', `Show all ${spellCount(finding.subjects.length)}`),
-    el('p.subjects', finding.subjects.map(id => report.byID.has(id) ? link(href('table', {id}), shortID(id)) : el('span', shortID(id)))));
+  function subject(name) {
+    const id = `${finding.namespace}${finding.namespace?.endsWith(':') ? '' : '.'}${name}`;
+    return report.byID.has(id) ? link(href('table', {id}), name) : el('span', name);
+  }
+  const subjects = finding.subjects?.some(name => !finding.message.includes(name)) &&
+    el('details', el('summary', `Show all ${spellCount(finding.subjects.length)}`), el('p.subjects', finding.subjects.map(subject)));
   return [el('p', finding.message), fixLine(finding.fix), subjects, silenceLine(finding.silenced)];
 }
 

@@ -7,9 +7,6 @@ const scopeNotes = new Map([
   ['read_optimized', 'The figures describe the base files, without the changes in the log files.'],
 ]);
 
-// sizeClasses are the lower limits of the classes in a report's file sizes.
-const sizeClasses = [0, 64 * 2 ** 10, 2 ** 20, 8 * 2 ** 20, 32 * 2 ** 20, 128 * 2 ** 20, 512 * 2 ** 20, 2 ** 30];
-
 function spellTally(tally) {
   return [many(tally.files, 'file'), spellBytes(tally.bytes), tally.rows !== undefined && many(tally.rows, 'row')].filter(Boolean).join(', ');
 }
@@ -25,11 +22,18 @@ function tableTiles(t, listed) {
     tile('Changed', known(t.changed, spellDay), t.created && `Created ${spellDay(t.created)}`));
 }
 
+// rolledUp returns the findings of a table's namespace that stand for the table or its columns.
+function rolledUp(t) {
+  const [namespace, name] = [`${t.source}:${joinName(t.namespace ?? [])}`, joinName([t.name])];
+  return report.findings.filter(f => f.namespace === namespace && f.subjects?.some(subject => `${subject}.`.startsWith(`${name}.`)));
+}
+
 function tableIssues(t, listed) {
   const column = name => name && link(href('table', {id: t.id, column: name}), name);
   const items = [
     ...(t.errors ?? []).map(failure => failureItem(failure, column(failure.column))),
     ...listed.findings.map(finding => findingItem(finding, column(finding.column), findingText(finding))),
+    ...rolledUp(t).map(finding => findingItem(finding, el('span', `In ${shortID(finding.namespace)}`), findingText(finding))),
   ];
   return items.length > 0 && card(t.errors ? 'Failures and findings' : 'Findings', null, el('ul.issues', items));
 }
@@ -62,17 +66,17 @@ function profileCard({profile}) {
 }
 
 function fileSizesCard({file_sizes: classes}) {
-  if (!classes?.length) return null;
+  if (!classes?.some(size => size.files > 0)) return null;
   const most = largest(classes.map(size => size.files));
   const spellLimit = bytes => spellBytes(bytes).replace('.0', '');
   function range(from) {
-    const to = sizeClasses.find(limit => limit > from);
+    const to = classes.find(size => size.from_bytes > from)?.from_bytes;
     if (to === undefined) return `${spellLimit(from)} or more`;
     return from === 0 ? `under ${spellLimit(to)}` : `${spellLimit(from)} to ${spellLimit(to)}`;
   }
   return card('File sizes', 'Live data files', barList(classes.map(size => ({
     label: range(size.from_bytes), bars: bar(size.files / most, 'exact'),
-    value: size.files === 0 ? el('span.muted', '0') : [el('span.muted', `${spellBytes(size.bytes)} in `), spellCount(size.files)],
+    value: size.files === 0 ? el('span.muted', '0') : [many(size.files, 'file'), el('span.muted', ` · ${spellBytes(size.bytes)}`)],
   }))));
 }
 
@@ -118,7 +122,7 @@ async function tablePage(parameters) {
     content: [
       el('p.trail', link(href('tables'), 'Tables'), ' › ', link(href('tables', {namespace: listed.namespace}), shortID(listed.namespace))),
       heading([t.name, formatBadge(t.format), listed.status !== 'full' && statusBadge(listed.status)], t.comment),
-      [scopeNotes.get(t.scope), ...t.notes ?? []].map(note => note && el('p.notice', note)),
+      t.notes?.map(note => el('p.remark', `Note: ${note}`)), scopeNotes.has(t.scope) && el('p.notice', scopeNotes.get(t.scope)),
       tableTiles(t, listed), tableIssues(t, listed), t.view_sql && card('Definition', null, el('pre', t.view_sql)), columns.card, trendsCard(t),
       el('div.halves', el('div', fileSizesCard(t), aboutCard(t), profileCard(t)), el('div', historyCard(t), formatCard(t), propertiesCard(t))),
     ],

@@ -55,7 +55,7 @@ function columnDetail(column) {
   return el('div.detail',
     el('div', rows.length > 0 ? grid(['Figure', ...origins.map(origin => `${capital(origin)}:`)], rows) : el('p.muted', 'Nothing was measured.')),
     el('div',
-      facts([['Type', el('span.value', column.type)], ['About', column.comment]]),
+      facts([['Type', el('span.value', column.type)], ['Description', column.comment]]),
       column.masked && el('p.notice', 'The values of this column are withheld. It keeps its counts.'),
       bins?.values?.length > 0 && [el('h3', 'Histogram'), labelledHistogram(bins, spell)],
       quantiles?.values?.length > 0 && [el('h3', 'Quantiles'), grid(quantiles.values.map(q => `${spellShare(q.rank)}:`),
