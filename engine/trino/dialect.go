@@ -104,18 +104,43 @@ func (d dialect) DistinctSketch(x string, t catalog.Type) onepass.Aggregate[*eng
 	}
 }
 
-func (dialect) Digest(x, filter string) onepass.Aggregate[*engine.Digest] {
-	// A t-digest multiplies values by weights, which must not overflow.
-	const limit = "1e290"
-	return onepass.Aggregate[*engine.Digest]{
-		SQL: []string{fmt.Sprintf("CAST(tdigest_agg(greatest(least(%s, %s), -%[2]s))%s AS varbinary)", x, limit, filter)},
-		Parse: func(cells []sql.NullString) (*engine.Digest, error) {
-			if !cells[0].Valid {
-				return &engine.Digest{}, nil
-			}
-			return parseTDigest([]byte(cells[0].String))
-		},
+// digestRanks are the quantiles of a digest, in ten-thousandths: every half percent, and
+// finer in the tails so that a few outliers do not smear the histogram.
+var digestRanks = [...]struct{ first, last, step int }{{0, 45, 5}, {50, 9950, 50}, {9955, 10_000, 5}}
+
+// Digest uses a quantile digest, whose ranks are within 1%. A t-digest is faster, but
+// misplaces several percent of the values of a column with ties or gaps.
+func (d dialect) Digest(x, filter string) onepass.Aggregate[*engine.Digest] {
+	var sequences []string
+	for _, ranks := range digestRanks {
+		sequences = append(sequences, fmt.Sprintf("sequence(%d, %d, %d)", ranks.first, ranks.last, ranks.step))
 	}
+	// Trino takes the first value beyond a rank. Asking for a hair less gives the first that reaches it.
+	ranks := "transform(" + strings.Join(sequences, " || ") + ", r -> r * 0.999999999999e-4)"
+	return onepass.Aggregate[*engine.Digest]{
+		SQL:   []string{d.JSON("values_at_quantiles(qdigest_agg(" + x + ", 1, 1e-2)" + filter + ", " + ranks + ")")},
+		Parse: parseDigest,
+	}
+}
+
+func parseDigest(cells []sql.NullString) (*engine.Digest, error) {
+	digest := &engine.Digest{}
+	if !cells[0].Valid {
+		return digest, nil
+	}
+	var values []float64
+	if err := json.Unmarshal([]byte(cells[0].String), &values); err != nil || !slices.IsSorted(values) {
+		return nil, errSketch
+	}
+	for _, ranks := range digestRanks {
+		for rank := ranks.first; rank <= ranks.last; rank += ranks.step {
+			if len(digest.Knots) == len(values) {
+				return nil, errSketch
+			}
+			digest.Knots = append(digest.Knots, engine.Knot{Value: values[len(digest.Knots)], Rank: float64(rank) / 10_000})
+		}
+	}
+	return digest, nil
 }
 
 func (d dialect) Frequencies(x, filter string) onepass.Aggregate[*engine.Frequencies] {

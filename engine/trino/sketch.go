@@ -1,14 +1,10 @@
 package trino
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
-	"math"
 	"math/bits"
 	"slices"
-
-	"github.com/lakeprof/lakeprof/engine"
 )
 
 var errSketch = errors.New("the server's sketch has an unknown layout")
@@ -76,48 +72,4 @@ func parseDense(indexBits int, baseline uint8, data []byte) ([]uint8, error) {
 		registers[bucket] += data[2*overflows+i]
 	}
 	return registers, nil
-}
-
-// parseTDigest reads Trino's tdigest type: a zero, the minimum, maximum, compression
-// and total weight, the number of centroids, their means, and their weights.
-func parseTDigest(data []byte) (*engine.Digest, error) {
-	const header = 1 + 4*8 + 4
-	if len(data) < header || data[0] != 0 {
-		return nil, errSketch
-	}
-	double := func(offset int) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(data[offset:])) }
-	count := int(binary.LittleEndian.Uint32(data[header-4:]))
-	if len(data) != header+16*count {
-		return nil, errSketch
-	}
-	if count == 0 {
-		return &engine.Digest{}, nil
-	}
-	type centroid struct{ mean, weight float64 }
-	centroids, total := make([]centroid, count), 0.0
-	for i := range centroids {
-		centroids[i] = centroid{double(header + 8*i), double(header + 8*(count+i))}
-		total += centroids[i].weight
-	}
-	lowest, highest := double(1), double(9)
-	// No comparison with NaN holds.
-	if !(lowest <= highest && total <= math.MaxInt64) || math.IsInf(highest-lowest, 0) ||
-		slices.ContainsFunc(centroids, func(c centroid) bool { return math.IsNaN(c.mean) || c.weight < 1 || c.weight != math.Trunc(c.weight) }) {
-		return nil, errSketch
-	}
-	slices.SortFunc(centroids, func(a, b centroid) int { return cmp.Compare(a.mean, b.mean) })
-
-	knots, before := []engine.Knot{{Value: lowest}}, 0.0
-	for i, c := range centroids {
-		mean := min(max(c.mean, lowest), highest)
-		// A single number, or a run of equal ones, is a step. Any other centroid is spread around its mean.
-		if c.weight == 1 || mean == lowest || mean == highest ||
-			i > 0 && centroids[i-1].mean == c.mean || i+1 < count && centroids[i+1].mean == c.mean {
-			knots = append(knots, engine.Knot{Value: mean, Rank: before / total}, engine.Knot{Value: mean, Rank: (before + c.weight) / total})
-		} else {
-			knots = append(knots, engine.Knot{Value: mean, Rank: (before + c.weight/2) / total})
-		}
-		before += c.weight
-	}
-	return &engine.Digest{Knots: slices.Compact(append(knots, engine.Knot{Value: highest, Rank: 1}))}, nil
 }
