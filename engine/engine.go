@@ -14,6 +14,10 @@ import (
 // ErrByteLimit means that a measurement was stopped at its [Request.ByteLimit].
 var ErrByteLimit = errors.New("the byte limit was reached")
 
+// ErrMisfit means that a text file holds a value that its column's inferred type cannot.
+// A probe may then be repeated with a wider type.
+var ErrMisfit = errors.New("a value does not fit the type that was inferred from the first rows")
+
 // An Engine measures tables. It is safe for concurrent use.
 type Engine interface {
 	// Name is the kind of engine, such as trino.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/lakeprof/lakeprof/catalog"
 )
@@ -18,6 +19,8 @@ type Partial struct {
 	// Fields has one entry for each of the request's probes, in their order.
 	Fields []FieldPartial
 	Usage  Usage
+	// Notes are things about this reading that a reader of the report should know.
+	Notes []string
 }
 
 // Usage is what a measurement cost.
@@ -77,6 +80,11 @@ func (p *Partial) Merge(other *Partial) error {
 	}
 	p.Rows += other.Rows
 	p.Usage.Add(other.Usage)
+	for _, note := range other.Notes {
+		if !slices.Contains(p.Notes, note) {
+			p.Notes = append(p.Notes, note)
+		}
+	}
 	for i := range p.Fields {
 		p.Fields[i].merge(&other.Fields[i])
 	}

@@ -55,42 +55,80 @@ func convert(x, from string, to catalog.Type) string {
 	return cast(x, target)
 }
 
-// parseText turns a text file's cell into a type. Where the type is a guess, a cell that
-// does not fit fails the column, so that a wider guess can be tried. Where a catalog
-// declares the type, the cell is null, as it is in Hive.
-func parseText(x string, to catalog.Type, layout catalog.FileLayout, guessed bool) string {
+// The spellings that fit a guessed type are those that it is guessed from. DuckDB would also
+// round 1.5 to an integer, cut a timestamp to a date, and drop a leading zero or an offset.
+const (
+	wholePattern = `-?(0|[1-9]\d*)`
+	datePattern  = `\d{4}-\d\d-\d\d`
+	zonePattern  = `(Z| UTC|[-+]\d\d(:?\d\d)?)`
+)
+
+// guessedPattern returns the spellings of a guessed type.
+func guessedPattern(t catalog.Type, decimalComma bool) string {
+	number := `-?((0|[1-9]\d*)(\.\d+)?|\.\d+)`
+	if decimalComma {
+		number = `-?((0|[1-9]\d*)(,\d+)?|[1-9]\d{0,2}(\.\d{3})+,\d+)`
+	}
+	seconds := fmt.Sprintf(`:\d\d(\.\d{1,%d})?`, max(t.Precision, 6))
+	switch {
+	case t.Kind.IsFloating():
+		return number + `([eE][-+]?\d{1,3})?|(?i:nan|-?inf(inity)?)`
+	case t.Kind.IsNumeric():
+		return wholePattern
+	case t.Kind == catalog.Date:
+		return datePattern
+	case t.Kind == catalog.Timestamp:
+		return datePattern + `([T ]\d\d:\d\d(` + seconds + `)?)?`
+	case t.Kind == catalog.TimestampTZ:
+		return datePattern + `[T ]\d\d:\d\d` + seconds + zonePattern
+	default:
+		return ".*"
+	}
+}
+
+// parseText turns a text file's cell into a column's type.
+func parseText(x string, column catalog.Column, layout catalog.FileLayout, guessed bool) string {
+	to := column.Type
 	if to.Kind == catalog.String {
 		return x
 	}
 	x = "nullif(trim(" + x + "), '')"
-	if layout.DecimalComma && to.Kind.IsNumeric() {
-		x = "replace(replace(" + x + ", '.', ''), ',', '.')"
-	}
-	parsed := "TRY_CAST(" + x + " AS " + duckType(to) + ")"
-	if to.Kind == catalog.TimestampTZ {
-		parsed = cast("TRY_CAST("+x+" AS TIMESTAMPTZ)", duckType(to))
-	}
-	// DuckDB would round 1.5 to an integer, and cut a timestamp to a date.
 	fits := "true"
 	switch {
-	case to.Kind.IsInteger() && guessed:
-		fits = "regexp_full_match(" + x + `, '[+-]?(0|[1-9][0-9]*)')`
-	case to.Kind.IsInteger():
-		fits = "regexp_full_match(" + x + `, '[+-]?[0-9]+')`
-	case to.Kind == catalog.Decimal && guessed:
-		fits = fmt.Sprintf(`regexp_full_match(%s, '[+-]?(0|[1-9][0-9]*)?(\.[0-9]{0,%d}0*)?')`, x, to.Scale)
-	case to.Kind.IsFloating() && guessed:
-		fits = "NOT regexp_matches(" + x + `, '^[+-]?0[0-9]|_')`
-	case to.Kind == catalog.Date && guessed:
-		fits = "length(" + x + ") = 10"
 	case to.Kind == catalog.Boolean:
 		fits = "lower(" + x + ") IN ('true', 'false')"
+	case guessed:
+		fits = "regexp_full_match(" + x + ", '" + guessedPattern(to, layout.DecimalComma) + "')"
+	case to.Kind.IsInteger():
+		fits = "regexp_full_match(" + x + `, '[+-]?\d+')`
 	}
+	spelt := x
+	if layout.DecimalComma && to.Kind.IsNumeric() {
+		spelt = "replace(replace(" + x + ", '.', ''), ',', '.')"
+	}
+	parsed := "TRY_CAST(" + spelt + " AS " + duckType(to) + ")"
+	if to.Kind == catalog.TimestampTZ {
+		from := "TIMESTAMP WITH TIME ZONE"
+		if to.Precision > 6 {
+			from = "TIMESTAMPTZ_NS"
+		}
+		parsed = convert("TRY_CAST("+x+" AS "+from+")", from, to)
+	}
+	return orMisfit(x, fits, parsed, column, guessed)
+}
+
+// misfitMark starts the message of an error that is an [engine.ErrMisfit].
+const misfitMark = "lakeprof misfit: "
+
+// orMisfit returns what was parsed from x, if x fits. Where the column's type is a guess, any other
+// x fails the column, so that a wider guess can be tried. Where a catalog declares it, x is null, as in Hive.
+func orMisfit(x, fits, parsed string, column catalog.Column, guessed bool) string {
+	fitting := "CASE WHEN " + fits + " THEN " + parsed + " END"
 	if !guessed {
-		return "CASE WHEN " + fits + " THEN " + parsed + " END"
+		return fitting
 	}
-	return fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN coalesce(CASE WHEN %s THEN %s END, error(%s)) END",
-		x, fits, parsed, onepass.Literal("a value is no "+to.String()))
+	message := fmt.Sprintf("%s%s is not always %s", misfitMark, catalog.JoinName(column.Name), column.Type)
+	return fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN coalesce(%s, error(%s)) END", x, fitting, textLiteral(message))
 }
 
 // literal spells a value of a scalar type.

@@ -46,7 +46,7 @@ func (g *group) joinPositions(ctx context.Context, spool *spool) error {
 	if !slices.ContainsFunc(g.files, func(f catalog.File) bool { return slices.ContainsFunc(f.Deletes, positional) }) {
 		return nil
 	}
-	path, err := spool.write(func(w io.Writer) error {
+	path, err := spool.write("the list of deleted rows", func(w io.Writer) error {
 		lines := bufio.NewWriter(w)
 		fmt.Fprintln(lines, "-1,-1") // the reader refuses an empty file
 		for i, file := range g.files {

@@ -7,11 +7,11 @@ package embedded
 
 // Options bound the engine's resources.
 type Options struct {
-	// TempDir holds copies of remote files, and what does not fit in memory. The default is the system's.
+	// TempDir holds copies of remote and irregular text files, and what does not fit in memory. The default is the system's.
 	TempDir string
 	// MemoryLimit is in bytes. The default is DuckDB's, 80% of the machine's memory.
 	MemoryLimit int64
-	// SpoolLimit is the most bytes of remote files that one measurement keeps on disk
-	// at a time, unless a single file is larger. The default is 1 GiB.
+	// SpoolLimit is the most bytes of remote files and text files that one measurement
+	// copies at a time, unless a single file is larger. The default is 1 GiB.
 	SpoolLimit int64
 }

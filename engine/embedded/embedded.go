@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/lakeprof/lakeprof/catalog"
@@ -88,20 +87,14 @@ func (e *Engine) query(ctx context.Context, statement string) ([][]sql.NullStrin
 	return all, nil
 }
 
-var csvLine = regexp.MustCompile(`CSV Error on Line: (\d+)`)
-
 // explain keeps the first line of DuckDB's message. The rest quotes generated SQL, or a row's values.
 func explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	first, rest, _ := strings.Cut(err.Error(), "\n")
-	if line := csvLine.FindStringSubmatch(first); line != nil {
-		_, file, _ := strings.Cut(rest, "\n  file = ")
-		file, _, _ = strings.Cut(file, "\n")
-		return fmt.Errorf("%w: line %s of %s has other columns, quotes or encoding than the lines before it", errMalformed, line[1], file)
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	if _, column, found := strings.Cut(first, misfitMark); found {
+		return fmt.Errorf("%w: %s", engine.ErrMisfit, column)
 	}
 	return errors.New(first)
 }
-
-var errMalformed = errors.New("malformed text file")

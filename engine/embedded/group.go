@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/lakeprof/lakeprof/catalog"
-	"github.com/lakeprof/lakeprof/engine/internal/onepass"
 )
 
 // A group is files that one call of a reader function can read, and the way from the
@@ -21,40 +20,61 @@ type group struct {
 	files   []catalog.File
 	// joins drop the deleted rows.
 	joins string
+
+	textForm
+	// longest is the most bytes in a row of text.
+	longest int
+	// spellings lists the keys of JSON Lines files by their lower case.
+	spellings map[string][]string
+}
+
+func (g *group) add(file fetched) {
+	g.paths, g.files = append(g.paths, file.path), append(g.files, file.File)
+	if file.text == nil {
+		return
+	}
+	g.longest = max(g.longest, file.text.longest)
+	for key := range file.text.keys {
+		if folded := strings.ToLower(key); !slices.Contains(g.spellings[folded], key) {
+			g.spellings[folded] = append(g.spellings[folded], key)
+		}
+	}
 }
 
 func (g *group) from() string {
-	paths := pathList(g.paths...)
 	aliases := make([]string, max(1, len(g.columns)))
 	for i := range aliases {
 		aliases[i] = "p" + strconv.Itoa(i+1)
 	}
 	compression := "uncompressed"
-	if g.layout.Gzip {
+	if g.layout.Gzip && !g.copied {
 		compression = "gzip"
 	}
-	var reader string
+	var reader, options string
 	switch g.layout.Format {
 	case catalog.CSV:
-		reader = fmt.Sprintf("read_csv(%s, hive_partitioning = false, compression = '%s', %s)", paths, compression, g.csvOptions(aliases))
+		reader, options = "read_csv", fmt.Sprintf("compression = '%s', %s", compression, g.csvOptions(aliases))
 	case catalog.JSONLines:
-		reader = fmt.Sprintf("read_ndjson_objects(%s, hive_partitioning = false, compression = '%s')", paths, compression)
+		reader, options = "read_ndjson_objects", fmt.Sprintf("compression = '%s'", compression)
 	default:
-		reader = "read_parquet(" + paths + ", hive_partitioning = false, can_have_nan = true)"
+		reader, options = "read_parquet", "can_have_nan = true"
 	}
-	return reader + " t(" + strings.Join(aliases, ", ") + ")" + g.joins
+	return fmt.Sprintf("%s(%s, hive_partitioning = false, %s) t(%s)%s", reader, pathList(g.paths...), options, strings.Join(aliases, ", "), g.joins)
 }
 
 func (g *group) csvOptions(aliases []string) string {
-	layout := g.layout
-	options := fmt.Sprintf("auto_detect = false, header = false, null_padding = true, strict_mode = false, "+
-		"delim = %s, quote = %s, escape = %s, nullstr = %s, skip = %d, columns = {%s: 'VARCHAR'}",
-		textLiteral(layout.Separator), textLiteral(layout.Quote), textLiteral(layout.Escape), textLiteral(layout.NullText),
-		layout.SkipLines, strings.Join(aliases, ": 'VARCHAR', "))
-	if layout.Encoding != "" {
-		options += ", encoding = " + onepass.Literal(layout.Encoding)
+	const usualLine = 2 << 20
+	layout, lineEnd := g.layout, `\n`
+	if g.copied {
+		layout = copyLayout
+	} else if g.crlf {
+		lineEnd = `\r\n`
 	}
-	return options
+	// A file that uses any other escape was rewritten.
+	return fmt.Sprintf("auto_detect = false, header = false, delim = %s, quote = %[2]s, escape = %[2]s, nullstr = %s, "+
+		"allow_quoted_nulls = %t, new_line = '%s', skip = %d, max_line_size = %d, columns = {%s: 'VARCHAR'}",
+		textLiteral(layout.Separator), textLiteral(layout.Quote), textLiteral(layout.NullText),
+		!g.copied, lineEnd, layout.SkipLines, max(usualLine, g.longest), strings.Join(aliases, ": 'VARCHAR', "))
 }
 
 // A place is where a field's values are in a group's files.
@@ -70,17 +90,16 @@ type place struct {
 func (g *group) locate(path []catalog.Column) place {
 	column := path[len(path)-1]
 	var here place
-	among, outer := g.columns, "t.p1"
+	among, outer, siblings := g.columns, "t.p1", g.snapshot.Columns
 	if len(path) > 1 {
 		parent := g.locate(path[:len(path)-1])
 		if here.parent = &parent; parent.sql == "" {
 			return here
 		}
-		among, outer = parent.at.fields, parent.sql
+		among, outer, siblings = parent.at.fields, parent.sql, path[len(path)-2].Type.Fields
 	}
 	if g.layout.Format == catalog.JSONLines {
-		pointer := "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(column.Name)
-		here.sql = "nullif(json_extract(" + outer + ", " + textLiteral(pointer) + "), 'null')"
+		here.sql = g.jsonMember(outer, column.Name, siblings)
 		return here
 	}
 	switch position := find(among, column, g.snapshot.MatchByID); {
@@ -91,6 +110,19 @@ func (g *group) locate(path []catalog.Column) place {
 		here.sql, here.at = fmt.Sprintf("struct_extract_at(%s, %d)", outer, position), among[position-1]
 	}
 	return here
+}
+
+// jsonMember reads a key in any case, but for the spellings that are columns of their own.
+func (g *group) jsonMember(object, name string, siblings []catalog.Column) string {
+	others := slices.DeleteFunc(slices.Sorted(slices.Values(g.spellings[strings.ToLower(name)])), func(key string) bool {
+		return key == name || slices.ContainsFunc(siblings, func(c catalog.Column) bool { return c.Name == key })
+	})
+	var members []string
+	for _, key := range append([]string{name}, others...) {
+		pointer := "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(key)
+		members = append(members, "nullif(json_extract("+object+", "+textLiteral(pointer)+"), 'null')")
+	}
+	return "coalesce(" + strings.Join(members, ", ") + ")"
 }
 
 // scalar returns a scalar field in the table's type.
@@ -135,9 +167,9 @@ func (g *group) storedScalar(path []catalog.Column) string {
 	case here.sql == "":
 		return "CASE WHEN " + here.parent.sql + " IS NOT NULL THEN " + literal(column.Default, column.Type) + " END"
 	case g.layout.Format == catalog.JSONLines:
-		return parseText("json_extract_string("+here.sql+", '$')", column.Type, g.layout, g.snapshot.Inferred)
+		return parseText("json_extract_string("+here.sql+", '$')", column, g.layout, g.snapshot.Inferred)
 	case g.layout.Format == catalog.CSV:
-		return parseText(here.sql, column.Type, g.layout, g.snapshot.Inferred)
+		return parseText(here.sql, column, g.layout, g.snapshot.Inferred)
 	default:
 		return convert(here.sql, here.at.duckType, column.Type)
 	}
@@ -145,7 +177,8 @@ func (g *group) storedScalar(path []catalog.Column) string {
 
 // operand returns a field as [onepass.Source] wants it.
 func (g *group) operand(path []catalog.Column) string {
-	kind := path[len(path)-1].Type.Kind
+	column := path[len(path)-1]
+	kind := column.Type.Kind
 	if kind.IsScalar() {
 		return g.scalar(path)
 	}
@@ -155,12 +188,12 @@ func (g *group) operand(path []catalog.Column) string {
 		return cast("NULL", "BIGINT")
 	case g.layout.Format == catalog.CSV && (sized || kind == catalog.Struct):
 		return "CAST(error('the embedded engine does not read nested types in delimited text: use Trino') AS BIGINT)"
+	case g.layout.Format == catalog.JSONLines && kind == catalog.Array:
+		return orMisfit(x, "json_type("+x+") = 'ARRAY'", cast("json_array_length("+x+")", "BIGINT"), column, g.snapshot.Inferred)
+	case g.layout.Format == catalog.JSONLines && kind == catalog.Map:
+		return orMisfit(x, "json_type("+x+") = 'OBJECT'", "len(json_keys("+x+"))", column, g.snapshot.Inferred)
 	case !sized:
 		return "CASE WHEN " + x + " IS NOT NULL THEN 1 END"
-	case g.layout.Format == catalog.JSONLines && kind == catalog.Array:
-		return cast("json_array_length("+x+")", "BIGINT")
-	case g.layout.Format == catalog.JSONLines:
-		return "len(json_keys(" + x + "))"
 	case kind == catalog.Array:
 		return "len(" + x + ")"
 	default:

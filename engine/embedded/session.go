@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/lakeprof/lakeprof/catalog"
@@ -17,9 +18,6 @@ const (
 	maxBatchFiles = 20_000
 	// Distinct values are counted exactly up to exactRows rows, and beyond that up to exactCells.
 	exactRows, exactCells = 100_000, 10_000_000
-	// A text file's rows are counted first if it is smaller than countedText, and else
-	// guessed to take textRowBytes each.
-	countedText, textRowBytes = 256 << 20, 100
 )
 
 type session struct {
@@ -59,10 +57,10 @@ func (s *session) Measure(ctx context.Context, request engine.Request) (*engine.
 func (s *session) measureBatches(ctx context.Context, request engine.Request) (*engine.Partial, error) {
 	var total *engine.Partial
 	var files []catalog.File
-	var remoteBytes int64
+	var batchBytes int64
 	flush := func(last bool) error {
 		partial, err := s.measureBatch(ctx, request, files, last && total == nil)
-		files, remoteBytes = nil, 0
+		files, batchBytes = nil, 0
 		if err != nil || total == nil {
 			total = partial
 			return err
@@ -74,16 +72,16 @@ func (s *session) measureBatches(ctx context.Context, request engine.Request) (*
 			return nil, err
 		}
 		var spooled int64
-		if strings.Contains(file.Location, "://") {
+		if strings.Contains(file.Location, "://") || file.Layout.Format != catalog.Parquet {
 			spooled = file.Size
 		}
-		if len(files) == maxBatchFiles || len(files) > 0 && remoteBytes+spooled > s.engine.spoolLimit {
+		if len(files) == maxBatchFiles || len(files) > 0 && batchBytes+spooled > s.engine.spoolLimit {
 			if err := flush(false); err != nil {
 				return nil, err
 			}
 		}
 		file.Stats = nil
-		files, remoteBytes = append(files, file), remoteBytes+spooled
+		files, batchBytes = append(files, file), batchBytes+spooled
 	}
 	if err := flush(true); err != nil {
 		return nil, err
@@ -114,6 +112,7 @@ func (s *session) measureBatch(ctx context.Context, request engine.Request, file
 	for i := range partial.Fields {
 		partial.Fields[i].Err = spool.rename(partial.Fields[i].Err)
 	}
+	partial.Notes = rows.notes
 	for _, file := range files {
 		partial.Usage.Bytes += file.Size
 	}
@@ -130,17 +129,14 @@ func (s *source) expectedRows(ctx context.Context, request engine.Request, files
 	if request.Where == "" && request.Rows > 0 {
 		return request.Rows, nil
 	}
-	var textBytes int64
-	for _, file := range files {
-		if file.Layout.Format != catalog.Parquet {
-			textBytes += file.Size
-		}
-	}
-	if textBytes >= countedText && request.Where == "" {
-		return textBytes / textRowBytes, nil
+	if request.Where == "" && !slices.ContainsFunc(files, func(f catalog.File) bool { return f.Layout.Format == catalog.Parquet }) {
+		return s.textRows, nil
 	}
 	counted, err := onepass.Pass{Source: s}.Measure(ctx, nil)
-	if err != nil {
+	switch {
+	case err != nil && request.Where != "":
+		return 0, fmt.Errorf("count the rows that meet the filter %q: %w", request.Where, err)
+	case err != nil:
 		return 0, err
 	}
 	return counted.Rows, nil

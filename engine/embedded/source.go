@@ -1,10 +1,11 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,7 +16,10 @@ import (
 	"github.com/lakeprof/lakeprof/engine/internal/onepass"
 )
 
-const parallelFetches = 8
+const (
+	parallelFetches = 8
+	maxNotes        = 10
+)
 
 // source is the live rows of some files.
 type source struct {
@@ -24,20 +28,28 @@ type source struct {
 	snapshot *catalog.Snapshot
 	where    string
 	groups   []*group
+	// textRows counts the rows of the text files.
+	textRows int64
+	notes    []string
+}
+
+// A fetched is a file that DuckDB can read.
+type fetched struct {
+	catalog.File
+	path string
+	// text is nil for Parquet.
+	text *text
 }
 
 // load fetches the files and sorts them into groups.
 func (s *source) load(ctx context.Context, spool *spool, files []catalog.File) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(f catalog.File) bool { return f.Size == 0 && f.Layout.Format != catalog.Parquet })
-	paths := make([]string, len(files))
+	local := make([]fetched, len(files))
 	fetches, fetchCtx := errgroup.WithContext(ctx)
 	fetches.SetLimit(parallelFetches)
 	for i, file := range files {
 		fetches.Go(func() (err error) {
-			if err := readable(file.Layout.Format, file.Location); err != nil {
-				return err
-			}
-			paths[i], err = spool.fetch(fetchCtx, file.Location, file.Size)
+			local[i], err = s.fetch(fetchCtx, spool, file)
 			return err
 		})
 	}
@@ -45,26 +57,75 @@ func (s *source) load(ctx context.Context, spool *spool, files []catalog.File) e
 		return err
 	}
 	var parquet []string
-	for i, file := range files {
-		if file.Layout.Format == catalog.Parquet {
-			parquet = append(parquet, paths[i])
+	for _, file := range local {
+		if file.text == nil {
+			parquet = append(parquet, file.path)
 		}
 	}
 	schemas, err := s.engine.parquetSchemas(ctx, parquet)
 	if err != nil {
 		return err
 	}
-
-	groups := map[string]*group{}
-	for i, file := range files {
-		key := fmt.Sprintf("%p %#v %q", schemas[paths[i]], file.Layout, equalityDeleteIDs(file))
-		if groups[key] == nil {
-			groups[key] = s.newGroup(file, schemas[paths[i]])
-			s.groups = append(s.groups, groups[key])
-		}
-		groups[key].paths, groups[key].files = append(groups[key].paths, paths[i]), append(groups[key].files, file)
-	}
+	s.group(local, schemas)
 	return s.applyDeletes(ctx, spool)
+}
+
+func (s *source) fetch(ctx context.Context, spool *spool, file catalog.File) (fetched, error) {
+	if err := cmp.Or(ctx.Err(), readable(file.Layout.Format, file.Location)); err != nil {
+		return fetched{}, err
+	}
+	path, err := spool.fetch(ctx, file.Location, file.Size)
+	if err != nil || file.Layout.Format == catalog.Parquet {
+		return fetched{File: file, path: path}, err
+	}
+	checked, err := s.checkText(ctx, spool, path, file, len(s.textColumns(file)))
+	if err != nil {
+		return fetched{}, err
+	}
+	return fetched{file, checked.path, checked}, nil
+}
+
+func (s *source) group(files []fetched, schemas map[string]*[]stored) {
+	groups := map[string]*group{}
+	for _, file := range files {
+		var form textForm
+		if file.text != nil {
+			if s.addText(file.text); file.text.rows == 0 {
+				continue
+			}
+			form = file.text.textForm
+		}
+		schema := schemas[file.path]
+		key := fmt.Sprintf("%p %#v %v %q", schema, file.Layout, form, equalityDeleteIDs(file.File))
+		g := groups[key]
+		if g == nil {
+			g = &group{snapshot: s.snapshot, layout: file.Layout, textForm: form, columns: s.textColumns(file.File), spellings: map[string][]string{}}
+			if schema != nil {
+				g.columns = *schema
+			}
+			groups[key], s.groups = g, append(s.groups, g)
+		}
+		g.add(file)
+	}
+}
+
+func (s *source) addText(checked *text) {
+	s.textRows += checked.rows
+	if checked.skipped > 0 {
+		s.note("Blank lines, and rows with nothing but separators, are not counted as rows.")
+	}
+	for _, key := range slices.Sorted(maps.Keys(checked.keys)) {
+		known := func(c catalog.Column) bool { return strings.EqualFold(c.Name, key) }
+		if checked.keys[key] && s.snapshot.Inferred && len(s.notes) < maxNotes && !slices.ContainsFunc(s.snapshot.Columns, known) {
+			s.note(fmt.Sprintf("The key %q was not profiled: it first appears after the lines from which the columns were inferred.", key))
+		}
+	}
+}
+
+func (s *source) note(text string) {
+	if !slices.Contains(s.notes, text) {
+		s.notes = append(s.notes, text)
+	}
 }
 
 func readable(format catalog.FileFormat, location string) error {
@@ -77,24 +138,23 @@ func readable(format catalog.FileFormat, location string) error {
 	return fmt.Errorf("%s: %s files are %w by the embedded engine: use a Trino engine", location, format, catalog.ErrUnsupported)
 }
 
-func (s *source) newGroup(file catalog.File, schema *[]stored) *group {
-	g := &group{snapshot: s.snapshot, layout: file.Layout}
+// textColumns returns the columns of a CSV file, and nil for any other.
+func (s *source) textColumns(file catalog.File) []stored {
+	var columns []stored
 	switch {
-	case schema != nil:
-		g.columns = *schema
 	case file.Layout.Format != catalog.CSV:
 	case file.Layout.Header != nil:
 		for _, name := range file.Layout.Header {
-			g.columns = append(g.columns, stored{name: name})
+			columns = append(columns, stored{name: name})
 		}
 	default:
 		for _, column := range s.snapshot.Columns {
 			if !slices.ContainsFunc(file.Constants, func(c catalog.Constant) bool { return c.Column == column.Name }) {
-				g.columns = append(g.columns, stored{name: column.Name})
+				columns = append(columns, stored{name: column.Name})
 			}
 		}
 	}
-	return g
+	return columns
 }
 
 // columnPath returns a field and the structs around it, from the outside in.
@@ -147,5 +207,5 @@ func (s *source) Query(ctx context.Context, statement string) ([]sql.NullString,
 }
 
 func (*source) Divisible(err error) bool {
-	return !errors.Is(err, errMalformed) && !strings.HasPrefix(err.Error(), "IO Error")
+	return !strings.HasPrefix(err.Error(), "IO Error")
 }

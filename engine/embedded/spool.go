@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/engine/internal/onepass"
@@ -56,23 +57,25 @@ func (s *spool) localPath(ctx context.Context, location string, size int64) (str
 		return "", err
 	}
 	defer content.Close()
-	path, err := s.write(func(w io.Writer) error {
+	return s.write(location, func(w io.Writer) error {
 		_, err := io.Copy(w, content)
 		return err
 	})
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.origins = append(s.origins, path, location)
-	return path, err
 }
 
-// write makes a new file in the spool.
-func (s *spool) write(fill func(io.Writer) error) (string, error) {
+// write makes a new file in the spool. Messages call it by the name of its origin.
+func (s *spool) write(origin string, fill func(io.Writer) error) (string, error) {
 	file, err := os.CreateTemp(s.dir, "*.spooled")
 	if err != nil {
 		return "", err
 	}
-	return file.Name(), errors.Join(fill(file), file.Close())
+	s.mu.Lock()
+	s.origins = append(s.origins, file.Name(), origin)
+	s.mu.Unlock()
+	if err = errors.Join(fill(file), file.Close()); errors.Is(err, syscall.ENOSPC) {
+		err = fmt.Errorf("keep a temporary copy (TMPDIR chooses where): %w", syscall.ENOSPC)
+	}
+	return file.Name(), err
 }
 
 // rename puts the files' real locations into a message that names their copies.

@@ -2,6 +2,7 @@ package onepass
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -104,6 +105,9 @@ func (r *run) measure(ctx context.Context, probes []engine.Probe) error {
 		return r.measure(ctx, probes[len(probes)/2:])
 	}
 	r.partial.Fields = append(r.partial.Fields, engine.FieldPartial{Tag: r.tag(probes[0].Field), Err: err})
+	if errors.Is(err, engine.ErrMisfit) {
+		r.measured++ // the field can be read, only not as this type
+	}
 	if r.measured == 0 && len(r.partial.Fields) == hopeless {
 		return fmt.Errorf("the first %d columns all failed: %w", hopeless, err)
 	}
