@@ -58,6 +58,10 @@ func (d *Digest) rankBefore(value float64, i int) float64 {
 		return 1
 	}
 	below, above := d.Knots[i-1], d.Knots[i]
+	// Between two values that are each frequent, there is most likely nothing.
+	if i > 1 && d.Knots[i-2].Value == below.Value && i+1 < len(d.Knots) && d.Knots[i+1].Value == above.Value {
+		return (below.Rank + above.Rank) / 2
+	}
 	part := (value - below.Value) / (above.Value - below.Value)
 	if math.IsInf(above.Value-below.Value, 0) {
 		part = (value/2 - below.Value/2) / (above.Value/2 - below.Value/2)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 )
 
@@ -17,6 +18,8 @@ func CheckFilter(where string) error {
 			if c == quote {
 				quote = 0
 			}
+		case c == '$', c == '\'' && escapePrefix.MatchString(where[:i]):
+			return errors.New("a filter's texts must be in plain single quotes: remove the $ or E before them")
 		case c == '\'', c == '"':
 			quote = c
 		case c == ';':
@@ -39,3 +42,6 @@ func CheckFilter(where string) error {
 	}
 	return nil
 }
+
+// escapePrefix is the E of E'...', inside which a backslash would hide a quote from this check.
+var escapePrefix = regexp.MustCompile(`(?:^|[^\pL_])[eE]$`)

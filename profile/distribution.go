@@ -126,7 +126,8 @@ func (a axis) histogram(digest *engine.Digest, total float64) []report.Bin {
 		if edge > a.high.Float64()+step/2 || to.Compare(from) <= 0 || step == 0 && to == a.high {
 			continue
 		}
-		below := int64(math.Round(total * digest.ShareBelow(edge-step/2)))
+		// The edge that counts is the one shown, which is rounded to the field's type.
+		below := int64(math.Round(total * digest.ShareBelow(to.Float64()-step/2)))
 		bins = append(bins, report.Bin{From: from.String(), To: to.String(), Count: below - counted})
 		from, counted = to, below
 	}

@@ -15,6 +15,8 @@ const (
 	sketchMargin = 0.05
 	// exactInDouble is the size up to which a double holds every integer.
 	exactInDouble = 1 << 53
+	// tooSmallToSquare is a size below which a double's square loses digits, or becomes zero.
+	tooSmallToSquare = 1e-150
 )
 
 // sampledAs is the kind of a figure that is exact unless only a sample was read.
@@ -178,7 +180,7 @@ func (m *measurement) addMoments(column *report.Column, t catalog.Type, measured
 	if isFinite(mean) {
 		column.Mean = column.Mean.With(mean, m.seriesKind(reliable(mean)), report.FromEngine)
 	}
-	if isFinite(deviation) {
+	if underflowed := t.Kind.IsFloating() && !constant && deviation < tooSmallToSquare; isFinite(deviation) && !underflowed {
 		column.Stddev = column.Stddev.With(deviation, m.seriesKind(constant || reliable(deviation)), report.FromEngine)
 	}
 }

@@ -46,8 +46,13 @@ const indexBits, rankBits = 14, 32
 
 // DistinctSketch builds a HyperLogLog as a bit set of (bucket, rank) pairs. DuckDB's own
 // has 64 buckets, is off by 15%, and cannot be read out.
-func (dialect) DistinctSketch(x string, _ catalog.Type) onepass.Aggregate[*engine.DistinctCount] {
+func (dialect) DistinctSketch(x string, t catalog.Type) onepass.Aggregate[*engine.DistinctCount] {
+	const digitsIn64Bits = 18
 	hash := "hash(" + x + ")"
+	if t.Kind == catalog.UUID || t.Kind == catalog.Decimal && t.Precision > digitsIn64Bits {
+		// DuckDB's hash of 128 bits is the same for all values whose two halves are equal.
+		hash = "hash(" + cast(x, "VARCHAR") + ")"
+	}
 	rest := fmt.Sprintf("CAST((%s >> %d) | %d AS BIGINT)", hash, indexBits, uint64(1)<<(rankBits-1))
 	bit := fmt.Sprintf("CAST(%s & %d AS INTEGER) * %d + bit_count(xor(%[4]s, %[4]s - 1)) - 1", hash, 1<<indexBits-1, rankBits, rest)
 	return onepass.Aggregate[*engine.DistinctCount]{
