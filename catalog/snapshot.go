@@ -61,7 +61,8 @@ type Snapshot struct {
 	// first error. It holds no list of them unless the format leaves no other way.
 	Files func(ctx context.Context, detail FileDetail) iter.Seq2[File, error]
 	// Referenced yields every file that any version still in the table's history needs, its
-	// metadata included, perhaps more than once. It is nil where the format cannot tell.
+	// metadata included, perhaps more than once. It is nil where the format cannot tell,
+	// and fails with [ErrUnsupported] where it cannot for this table.
 	Referenced func(ctx context.Context) iter.Seq2[string, error]
 	// Opener reads the data and delete files.
 	Opener Opener

@@ -13,10 +13,11 @@ import (
 )
 
 // An action is one line of a commit or one row of a checkpoint. Actions that say
-// nothing about the table's contents, such as txn and cdc, are left empty.
+// nothing about the table's contents, such as txn, are left empty.
 type action struct {
 	Add        *fileAction     `json:"add"`
 	Remove     *fileAction     `json:"remove"`
+	Change     *fileAction     `json:"cdc"`
 	Metadata   *metadata       `json:"metaData"`
 	Protocol   *protocol       `json:"protocol"`
 	Domain     *domainMetadata `json:"domainMetadata"`

@@ -67,6 +67,7 @@ func open(ctx context.Context, store catalog.Storage, root string, at catalog.As
 		Delta:        details,
 		Notes:        state.notes(schema),
 		Files:        fileSource{state, schema}.files,
+		Referenced:   state.referenced,
 		Opener:       store,
 	}
 	if len(history) > 0 && history[0].Version == snapshot.Version {

@@ -65,7 +65,7 @@ func (s *state) countRemoved(ctx context.Context, details *catalog.DeltaDetails)
 
 func (s *state) notes(schema *schema) []string {
 	notes := s.skipped
-	if s.protocol.supports("catalogManaged", "catalogOwned", "coordinatedCommits", "managedCommit") {
+	if s.protocol.catalogManaged() {
 		notes = append(notes, "A catalog manages this table's commits, and may hold newer ones than it has published to the log.")
 	}
 	for _, column := range schema.partitions {

@@ -83,4 +83,9 @@ func (p *protocol) supports(features ...string) bool {
 	})
 }
 
+// catalogManaged reports whether a catalog takes commits before they reach the log.
+func (p *protocol) catalogManaged() bool {
+	return p.supports("catalogManaged", "catalogOwned", "coordinatedCommits", "managedCommit")
+}
+
 func withoutPreview(feature string) string { return strings.TrimSuffix(feature, "-preview") }

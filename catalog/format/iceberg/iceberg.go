@@ -48,6 +48,7 @@ func Open(ctx context.Context, store catalog.Storage, table *catalog.Table, at c
 		History:      meta.history(chosen),
 		Notes:        meta.notes,
 		Files:        r.files,
+		Referenced:   r.referenced,
 		Opener:       store,
 	}
 	if table.Discovered {

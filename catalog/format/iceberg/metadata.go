@@ -37,6 +37,7 @@ type metadata struct {
 	Snapshots       []snapshot           `json:"snapshots"`
 	Refs            map[string]ref       `json:"refs"`
 	Statistics      []statisticsFile     `json:"statistics"`
+	PartitionStats  []statisticsFile     `json:"partition-statistics"`
 	SnapshotLog     []logEntry           `json:"snapshot-log"`
 	MetadataLog     []logEntry           `json:"metadata-log"`
 
