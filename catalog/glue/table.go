@@ -84,6 +84,7 @@ func newColumns(columns []types.Column) []metastore.Column {
 		if column.Parameters["iceberg.field.current"] != "false" {
 			converted = append(converted, metastore.Column{
 				Name: aws.ToString(column.Name), Type: aws.ToString(column.Type), Comment: aws.ToString(column.Comment),
+				Parameters: column.Parameters,
 			})
 		}
 	}

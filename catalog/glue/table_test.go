@@ -42,13 +42,13 @@ func TestEntry(t *testing.T) {
 	name := s.addTable(t, "db", "t", `{"Owner": "ann", "Description": "orders", "CreateTime": 1600000000, "UpdateTime": 1600000060,
 		"Parameters": {"table_type": "ICEBERG", "metadata_location": "s3://lake/t/1.json", "s3.secret-access-key": "hunter2"},
 		"StorageDescriptor": {"Location": "s3://lake/t/", "Columns": [
-			{"Name": "id", "Type": "bigint", "Comment": "key", "Parameters": {"iceberg.field.current": "true"}},
+			{"Name": "id", "Type": "bigint", "Comment": "key", "Parameters": {"iceberg.field.current": "true", "pii": "yes"}},
 			{"Name": "dropped", "Type": "int", "Parameters": {"iceberg.field.current": "false"}}]}}`)
 	equal(t, &catalog.Table{
 		Name: name, Format: catalog.Iceberg, Location: "s3://lake/t", MetadataLocation: "s3://lake/t/1.json",
 		Owner: "ann", Comment: "orders", Created: time.Unix(1600000000, 0), Updated: time.Unix(1600000060, 0),
 		Properties: map[string]string{"table_type": "ICEBERG", "metadata_location": "s3://lake/t/1.json", "s3.secret-access-key": "[redacted]"},
-		Columns:    []catalog.Column{{Name: "id", Type: catalog.Type{Kind: catalog.BigInt, Raw: "bigint"}, Comment: "key"}},
+		Columns:    []catalog.Column{{Name: "id", Type: catalog.Type{Kind: catalog.BigInt, Raw: "bigint"}, Comment: "key", Tags: []string{"pii=yes"}}},
 	}, describe(t, s.open(t), name))
 }
 

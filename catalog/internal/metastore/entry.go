@@ -34,7 +34,11 @@ type Descriptor struct {
 }
 
 // A Column has its type in Hive's spelling.
-type Column struct{ Name, Type, Comment string }
+type Column struct {
+	Name, Type, Comment string
+	// Parameters exist only in Glue.
+	Parameters map[string]string
+}
 
 const (
 	providerKey = "spark.sql.sources.provider"

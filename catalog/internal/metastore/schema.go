@@ -2,6 +2,7 @@ package metastore
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,7 +70,12 @@ func convert(columns []Column, spark []catalog.Column) []catalog.Column {
 			converted[i].Comment = column.Comment
 		}
 		if at := indexOf(spark, column.Name); at >= 0 {
-			converted[i].Name = spark[at].Name
+			converted[i].Name, converted[i].Tags = spark[at].Name, slices.Clone(spark[at].Tags)
+		}
+		for _, key := range slices.Sorted(maps.Keys(column.Parameters)) {
+			if !strings.HasPrefix(key, "iceberg.field.") {
+				converted[i].Tags = append(converted[i].Tags, key+"="+column.Parameters[key])
+			}
 		}
 	}
 	return converted

@@ -6,9 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lakeprof/lakeprof/catalog"
 )
@@ -141,6 +144,7 @@ func (p parser) parseField(node any, parent []string) (catalog.Column, error) {
 	}
 	metadata, _ := field["metadata"].(object)
 	column.Comment, _ = metadata[commentKey].(string)
+	column.Tags = tags(metadata)
 	if id, ok := metadata[idKey].(float64); ok && id >= 0 && id <= math.MaxInt32 {
 		column.ID = int(id)
 	}
@@ -156,6 +160,23 @@ func (p parser) parseField(node any, parent []string) (catalog.Column, error) {
 		}
 	}
 	return column, nil
+}
+
+// tags spells the metadata that is neither Delta's own nor the comment as key=value.
+func tags(metadata object) []string {
+	var tags []string
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		if key == commentKey || strings.HasPrefix(key, "delta.") {
+			continue
+		}
+		value, isText := metadata[key].(string)
+		if !isText {
+			encoded, _ := json.Marshal(metadata[key]) // it was decoded from JSON
+			value = string(encoded)
+		}
+		tags = append(tags, key+"="+value)
+	}
+	return tags
 }
 
 func primitive(name string) catalog.Type {

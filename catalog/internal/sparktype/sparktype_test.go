@@ -32,7 +32,7 @@ func TestTypes(t *testing.T) {
 }
 
 const annotated = `{"type":"struct","fields":[{"name":"s","nullable":true,"type":{"type":"struct","fields":[
-	{"name":"a.b","type":"double","nullable":false,"metadata":{"comment":"why",
+	{"name":"a.b","type":"double","nullable":false,"metadata":{"comment":"why","pii":true,"class":"secret",
 	 "delta.columnMapping.id":7,"delta.columnMapping.physicalName":"col-7",
 	 "delta.typeChanges":[{"fromType":"float","toType":"double"}]}}]}}]}`
 
@@ -44,7 +44,7 @@ func TestFieldMetadata(t *testing.T) {
 	want := Schema{
 		Columns: []catalog.Column{{Name: "s", Type: catalog.Type{Kind: catalog.Struct, Fields: []catalog.Column{{
 			Name: "a.b", Type: catalog.Type{Kind: catalog.Double, Raw: "double"},
-			Comment: "why", Required: true, ID: 7, StoredNames: []string{"col-7"},
+			Comment: "why", Required: true, ID: 7, StoredNames: []string{"col-7"}, Tags: []string{"class=secret", "pii=true"},
 		}}}}},
 		FormerTypes: map[string][]catalog.Type{`s."a.b"`: {{Kind: catalog.Float, Raw: "float"}}},
 	}
