@@ -3,10 +3,10 @@ package pattern
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/gobwas/glob"
 
 	"github.com/lakeprof/lakeprof/catalog"
 )
@@ -17,13 +17,13 @@ const wildcards = `*?[{\`
 // character, and [a-c] and {a,b} for a choice. The zero Glob matches nothing.
 type Glob struct {
 	text     string
-	compiled glob.Glob
+	compiled *regexp.Regexp
 }
 
 // Parse compiles a glob.
 func Parse(text string) (Glob, error) {
-	compiled, err := glob.Compile(strings.ToLower(text))
-	if err != nil || strings.Count(text, "{") != strings.Count(text, "}") {
+	compiled, err := translate(strings.ToLower(text))
+	if err != nil {
 		return Glob{}, fmt.Errorf(`%q is not a valid pattern: close each [ and {, or put a \ before it`, text)
 	}
 	return Glob{text, compiled}, nil
@@ -53,7 +53,7 @@ func (g Glob) MatchTable(source string, name catalog.Name) bool {
 }
 
 func (g Glob) matchAfter(prefix string, parts []string) bool {
-	return !g.IsZero() && slices.ContainsFunc(spellings(prefix, parts), g.compiled.Match)
+	return !g.IsZero() && slices.ContainsFunc(spellings(prefix, parts), g.compiled.MatchString)
 }
 
 func spellings(prefix string, parts []string) []string {
@@ -90,13 +90,52 @@ func (s Selection) MayHaveIn(source string, namespace []string) bool {
 
 // String spells the selection, and is empty for all tables.
 func (s Selection) String() string {
+	spell := func(g Glob) string {
+		if plainWord.MatchString(g.text) {
+			return g.text
+		}
+		return strconv.Quote(g.text)
+	}
 	var parts []string
 	for _, g := range s.Include {
-		parts = append(parts, g.text)
+		parts = append(parts, spell(g))
 	}
 	for _, g := range s.Exclude {
-		parts = append(parts, "!"+g.text)
+		parts = append(parts, "!"+spell(g))
 	}
 	slices.Sort(parts)
 	return strings.Join(parts, " ")
+}
+
+var (
+	plainWord = regexp.MustCompile(`^[^\s&!"]+$`)
+	spelt     = regexp.MustCompile(`&|(!?)("(?:[^"\\]|\\.)*"|[^\s&!"]+)`)
+)
+
+// Picks reports whether a table is picked by each of some selections, as [Selection.String]
+// spells them and with " & " between them. A text that cannot be read picks nothing.
+func Picks(selections, source string, name catalog.Name) bool {
+	var current Selection
+	for _, word := range spelt.FindAllStringSubmatch(selections+" &", -1) {
+		if word[0] == "&" {
+			if !current.Has(source, name) {
+				return false
+			}
+			current = Selection{}
+			continue
+		}
+		text := word[2]
+		if unquoted, err := strconv.Unquote(text); err == nil && text[0] == '"' {
+			text = unquoted
+		}
+		switch g, err := Parse(text); {
+		case err != nil:
+			return false
+		case word[1] == "!":
+			current.Exclude = append(current.Exclude, g)
+		default:
+			current.Include = append(current.Include, g)
+		}
+	}
+	return true
 }

@@ -38,7 +38,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	trimmed := strings.ReplaceAll(string(text), " ", "")
 	parsed, err := time.ParseDuration(trimmed)
 	if days, inDays := strings.CutSuffix(trimmed, "d"); inDays {
-		if parsed, err = time.ParseDuration(days + "h"); parsed > math.MaxInt64/24 {
+		if parsed, err = time.ParseDuration(days + "h"); parsed > math.MaxInt64/24 || parsed < 0 || strings.ContainsAny(days, "hms") {
 			parsed = 0
 		}
 		parsed *= 24
