@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/xuri/excelize/v2"
 
@@ -53,7 +54,12 @@ func writeWorkbook(w io.Writer, r *report.Report, maxRows int) (err error) {
 			return fmt.Errorf("write the sheet %s: %w", list.name, err)
 		}
 	}
-	if err := book.file.SetDocProps(&excelize.DocProperties{Title: "Lakehouse report", Creator: "lakeprof"}); err != nil {
+	about := &excelize.DocProperties{Title: "Lakehouse report", Creator: "lakeprof"}
+	if !r.Started.IsZero() {
+		about.Created = r.Started.UTC().Format(time.RFC3339)
+		about.Modified = about.Created
+	}
+	if err := book.file.SetDocProps(about); err != nil {
 		return err
 	}
 	return book.file.Write(w)

@@ -129,7 +129,10 @@ func (b *browser) visit(address, title string) {
 // BenchmarkHTMLOpens measures, for 10,000 tables, the time from asking for the file until the overview is
 // drawn and until the whole file is read, and then the time to show a table and to search all columns.
 func BenchmarkHTMLOpens(b *testing.B) {
-	page := rendered(b, HTML, largeReport(b, 10_000))
+	r := largeReport(b, 10_000)
+	started := time.Now()
+	page := rendered(b, HTML, r)
+	writing := time.Since(started)
 	address, chromium := savePage(b, page), startBrowser(b)
 	spent := map[string]time.Duration{}
 	timed := func(name string, step func()) {
@@ -143,6 +146,7 @@ func BenchmarkHTMLOpens(b *testing.B) {
 			chromium.do(chromedp.Navigate(address))
 			chromium.shows("h1", "Lakehouse report")
 		})
+		chromium.expect(`performance.getEntriesByName('opened').length`, "1")
 		drawn, err := time.ParseDuration(chromium.eval(`performance.getEntriesByName('opened')[0].startTime + 'ms'`))
 		orFatal(b, err)
 		spent["overview"] += drawn
@@ -155,5 +159,6 @@ func BenchmarkHTMLOpens(b *testing.B) {
 	for name, total := range spent {
 		b.ReportMetric(float64(total.Milliseconds())/float64(b.N), name+"-ms")
 	}
+	b.ReportMetric(writing.Seconds(), "write-s")
 	b.ReportMetric(float64(len(page))/1e6, "file-MB")
 }

@@ -26,17 +26,19 @@ type pageSummary struct {
 type listedTable struct {
 	ID string `json:"id"`
 	// Namespace is the name of the table's group in ByNamespace.
-	Namespace string                `json:"namespace"`
-	Format    catalog.Format        `json:"format"`
-	Status    string                `json:"status,omitempty"`
-	Rows      *report.Figure[int64] `json:"rows,omitempty"`
-	Columns   *int64                `json:"columns,omitempty"`
-	Files     *int64                `json:"files,omitempty"`
-	Bytes     *int64                `json:"bytes,omitempty"`
-	Retained  *report.Figure[int64] `json:"retained,omitempty"`
-	Changed   time.Time             `json:"changed,omitzero"`
-	Owner     string                `json:"owner,omitempty"`
-	Comment   string                `json:"comment,omitempty"`
+	Namespace string         `json:"namespace"`
+	Format    catalog.Format `json:"format"`
+	Status    string         `json:"status,omitempty"`
+	// Scope is absent where the figures of the table's columns cover all of its rows.
+	Scope    report.Scope          `json:"scope,omitempty"`
+	Rows     *report.Figure[int64] `json:"rows,omitempty"`
+	Columns  *int64                `json:"columns,omitempty"`
+	Files    *int64                `json:"files,omitempty"`
+	Bytes    *int64                `json:"bytes,omitempty"`
+	Retained *report.Figure[int64] `json:"retained,omitempty"`
+	Changed  time.Time             `json:"changed,omitzero"`
+	Owner    string                `json:"owner,omitempty"`
+	Comment  string                `json:"comment,omitempty"`
 }
 
 // A listedColumn is a line of the list of all columns.
@@ -84,11 +86,15 @@ func summarize(r *report.Report, columns *packer) (*pageSummary, error) {
 			}
 		}
 		s.Failures = append(s.Failures, place(t.ID, t.Errors)...)
-		s.Tables = append(s.Tables, listedTable{
+		listed := listedTable{
 			ID: t.ID, Namespace: strings.TrimSuffix(t.NamespaceID(), ":"), Format: t.Format, Status: status(t, r.DryRun),
 			Rows: bestFigure(t.WholeRows()), Columns: countColumns(t), Files: t.Files, Bytes: t.Bytes, Retained: bestFigure(t.RetainedBytes),
 			Changed: t.Changed, Owner: t.Owner, Comment: t.Comment,
-		})
+		}
+		if t.Scope != report.ScopeFull {
+			listed.Scope = t.Scope
+		}
+		s.Tables = append(s.Tables, listed)
 	}
 	return s, nil
 }

@@ -23,7 +23,7 @@ func TestPageOverview(t *testing.T) {
 		"Kept by old versions ~1.0 MiB On top of the live size Leaves out 2 tables", "Findings 3 1 error1 warning1 info")
 	b.shows(".card h2", "Worst findings", "Could not be read", "Size by cost_centre", "Size by namespace", "Size by format", "Largest tables", "Sources")
 	b.shows(".issues .rule", "expect-not-null", "small-files", "no-owner", "catalog", "metadata", "engine")
-	b.shows(".card:nth-child(2) .bars > :not(.track)", "web 1 table", "5.0 GiB", "sales 2 tables, 1 unsized", "3.0 MiB")
+	b.shows(".card:nth-child(2) .bars > :not(.track)", "web 1 table", "5.0 GiB", "sales 2 tables, 1 unsized", "3.0 MiB + ~1.0 MiB")
 	b.click(`.bars a[href*="sales"]`)
 	b.shows("td.name", "sales.locked", "sales.orders", "sales.recent")
 
@@ -47,6 +47,8 @@ func TestPageListsByKeyboard(t *testing.T) {
 
 	b.visit("columns?trait=masked", "Columns")
 	b.shows("td .stop", "buyer.email")
+	b.visit("columns?q=referrer", "Columns")
+	b.shows("td .badge", "sample")
 	b.visit("tables", "Tables")
 	b.click("th:nth-child(3) button")
 	b.shows("td:nth-child(3)", "~2,000,000", "12,858", "–", "–")

@@ -95,5 +95,6 @@ async function start() {
   addEventListener('keydown', onKey);
   addEventListener('beforeprint', unfoldForPrint);
   await showPage();
-  performance.mark('opened');
+  // The timer runs once the frame is on the screen.
+  requestAnimationFrame(() => setTimeout(() => performance.mark('opened')));
 }

@@ -76,7 +76,7 @@ async function columnsPage(parameters) {
     ],
     columns: [
       {title: 'Column', look: 'name', key: c => c.name, cell: name},
-      {title: 'Table', look: 'name', key: c => c.table, cell: c => shortID(tableOf(c).id)},
+      {title: 'Table', look: 'name', key: c => c.table, cell: c => [el('span', shortID(tableOf(c).id)), badge(tableOf(c).scope?.replace('_', '-'))]},
       {title: 'Type', key: c => c.type, cell: c => set(el('span.type', c.type), {title: c.type})},
       {title: 'Nulls', look: 'number', key: c => c.null_share?.value, cell: c => nullShare(c.null_share)},
       {title: 'Distinct', look: 'number', key: c => c.distinct?.value, cell: c => figure(c.distinct, spellCount)},

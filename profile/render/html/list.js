@@ -46,6 +46,7 @@ async function listPage(page, parameters, list) {
   const texts = new Map();
   const cell = (tag, column, content) => el(column.look ? `${tag}.${column.look}` : tag, content);
   let matches = [];
+  let words = [];
 
   function textOf(row) {
     if (!texts.has(row)) texts.set(row, list.text(row).join('\n').toLowerCase());
@@ -53,7 +54,6 @@ async function listPage(page, parameters, list) {
   }
 
   function showRows(count) {
-    const words = searchWords(state.q);
     for (const row of matches.slice(body.rows.length, count)) {
       body.append(el('tr', list.columns.map(column => cell('td', column, column.cell(row, words)))));
     }
@@ -70,7 +70,7 @@ async function listPage(page, parameters, list) {
 
   async function refresh() {
     if (state.q) await list.prepare?.();
-    const words = searchWords(state.q);
+    words = searchWords(state.q);
     const chosen = filters.filter(filter => state[filter.name]);
     matches = list.rows.filter(row =>
       chosen.every(filter => filter.values(row).includes(state[filter.name])) && words.every(word => textOf(row).includes(word)));

@@ -26,15 +26,14 @@ function sizeCard(groups, label) {
   const sized = groups.values.filter(group => group.tables > 0);
   if (sized.length === 0) return null;
   const widest = largest(sized.map(group => group.bytes.value + group.retained_bytes.value));
+  const anyRetained = sized.some(group => group.retained_bytes.value > 0);
   const bars = some => barList(some.map(group => ({
     label: [label(group.name), el('span.muted', ` ${many(group.tables, 'table')}`, group.bytes.uncovered > 0 && `, ${spellCount(group.bytes.uncovered)} unsized`)],
-    bars: [bar(group.bytes.value / widest, group.bytes.kind), group.retained_bytes.value > 0 && set(
-      bar(group.retained_bytes.value / widest, group.retained_bytes.kind, 'retained'),
-      {title: `${figure(group.retained_bytes, spellBytes).textContent} kept by old versions`})],
-    value: figure(group.bytes, spellBytes),
+    bars: [bar(group.bytes.value / widest, group.bytes.kind), bar(group.retained_bytes.value / widest, group.retained_bytes.kind, 'retained')],
+    value: [figure(group.bytes, spellBytes), anyRetained && el('span.old', group.retained_bytes.value > 0 && [' + ', figure(group.retained_bytes, spellBytes)])],
   })));
   const rest = sized.slice(overviewLength);
-  const key = [el('span.key.fill.live'), 'live', sized.some(g => g.retained_bytes.value > 0) && [el('span.key.fill.retained'), 'old versions']];
+  const key = [el('span.key.fill.live'), 'live', anyRetained && [el('span.key.fill.retained'), 'old versions']];
   return card(`Size by ${groups.by.replace(/^property:/, '')}`, key, bars(sized.slice(0, overviewLength)),
     rest.length > 0 && el('details.rest', el('summary', `${spellCount(rest.length)} more`), bars(rest)));
 }
