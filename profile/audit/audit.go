@@ -6,8 +6,6 @@
 package audit
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/lakeprof/lakeprof/catalog"
@@ -100,7 +98,8 @@ func (a *Auditor) BaselineTables() []string {
 // Audit returns a table's findings, and removes from it the values that are withheld.
 func (a *Auditor) Audit(s *Subject) []report.Finding {
 	c := &tableCheck{recorder: a.recorder(s.Table), Subject: s}
-	c.findPersonalData()
+	before := c.readBaseline()
+	c.findPersonalData(before)
 	if s.Entry != nil {
 		c.checkGovernance()
 		c.checkHealth()
@@ -110,10 +109,10 @@ func (a *Auditor) Audit(s *Subject) []report.Finding {
 		c.checkData()
 	}
 	c.checkExpectations()
-	s.Table.Mask()
+	a.mask(s.Table)
 	a.silenceFailures(s.Table)
-	if a.baseline != nil {
-		c.compareWithBaseline()
+	if before != nil {
+		c.compareWithBaseline(before)
 	}
 	return c.findings
 }
@@ -132,31 +131,10 @@ func (c *tableCheck) show(field *Field, value string) string {
 	return quoteValue(value)
 }
 
-// sqlName returns the table's name for a statement, with Trino's catalog where that is known.
-func (c *tableCheck) sqlName() string {
-	if c.Table.Profile != nil && c.Table.Profile.Relation != "" {
-		return c.Table.Profile.Relation
-	}
-	parts := []string{c.Table.Name}
-	if len(c.Table.Namespace) > 0 {
-		parts = slices.Insert(parts, 0, strings.Join(c.Table.Namespace, "."))
-	}
-	for i, part := range parts {
-		parts[i] = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
-	}
-	return strings.Join(parts, ".")
-}
+// readOptimized reports whether the figures leave out the changes in Hudi's log files.
+func (s *Subject) readOptimized() bool { return s.Snapshot != nil && s.Snapshot.ReadOptimized }
 
-// sparkName returns the table's name for a statement that only Spark has.
-func (c *tableCheck) sparkName() string {
-	parts := c.Table.FullName().Parts()
-	if c.Entry.Discovered && c.Table.Format == catalog.Delta {
-		parts = []string{"delta", c.Table.Location}
-	}
-	for i, part := range parts {
-		parts[i] = "`" + strings.ReplaceAll(part, "`", "``") + "`"
-	}
-	return strings.Join(parts, ".")
+// narrowed reports whether a filter or access control kept rows from the engine.
+func (s *Subject) narrowed() bool {
+	return s.Table.Scope == report.ScopeFilter || s.Table.Scope == report.ScopeVisible
 }
-
-func sqlText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/profile/pattern"
 	"github.com/lakeprof/lakeprof/profile/report"
 	"github.com/lakeprof/lakeprof/profile/unit"
@@ -157,11 +158,20 @@ func (c *Config) Check() error {
 		if expectation.Table.IsZero() {
 			fail("expectation %d needs a table, such as sales.orders", i+1)
 		}
+		if least, most := expectation.MinRows, expectation.MaxRows; least != nil && most != nil && *least > *most {
+			fail("expectation %d has min_rows above max_rows, so no table can meet it", i+1)
+		}
 	}
 	if mode := c.DeltaPolicy.ColumnMappingMode; !slices.Contains([]string{"", "id", "name", "none"}, strings.ToLower(mode)) {
 		fail("delta_policy: column_mapping_mode is %q: use id, name or none", mode)
 	}
+	if c.DeltaPolicy.RetentionWindowDays < 0 || c.DeltaPolicy.MaxReaderVersion < 0 {
+		fail("delta_policy: a number is negative; leave out what should not be checked")
+	}
 	t := c.Thresholds
+	if t.SmallFileBytes != 0 && !slices.Contains(catalog.SizeClasses[:], int64(t.SmallFileBytes)) {
+		fail("thresholds: small_file_bytes must be where a class of file sizes ends: 64KiB, 1MiB, 8MiB, 32MiB, 128MiB, 512MiB or 1GiB")
+	}
 	if t.OrphanAge != 0 && t.OrphanAge < minOrphanAge {
 		fail("thresholds: orphan_age must be at least 7d, since a younger file may belong to a write in progress")
 	}

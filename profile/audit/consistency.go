@@ -15,11 +15,12 @@ import (
 )
 
 func (c *tableCheck) checkConsistency() {
-	if errors.Is(c.MetadataErr, fs.ErrNotExist) && !c.Historic {
-		c.add(locationMissing, note{
-			message: "The table's files are gone from " + c.Table.Location + ".",
-			fix:     "Restore the files, or remove the entry: DROP TABLE " + c.sqlName(),
-		})
+	if (errors.Is(c.MetadataErr, fs.ErrNotExist) || errors.Is(c.MetadataErr, catalog.ErrNotFound)) && !c.Historic {
+		fix := "Restore what is missing."
+		if !c.Entry.Discovered {
+			fix = "Restore what is missing, or remove the entry" + unregister(c.Table)
+		}
+		c.add(locationMissing, note{message: "The table's folder or metadata is missing at " + c.Table.Location + ".", fix: fix})
 	}
 	if c.Table.Scope == report.ScopeVisible {
 		return
@@ -43,11 +44,8 @@ func (c *tableCheck) compareViews() {
 		c.compareCounts(nullCountMismatch, field.name(), "null", field.Column.Nulls)
 		claimedMin, _ := valueRange(field.Type, field.Column.Min.From(report.FromMetadata))
 		_, claimedMax := valueRange(field.Type, field.Column.Max.From(report.FromMetadata))
-		_, seenMin := valueRange(field.Type, field.Column.Min.From(report.FromEngine))
-		seenMax, _ := valueRange(field.Type, field.Column.Max.From(report.FromEngine))
-		if field.Type.Kind == catalog.Timestamp || field.Type.Kind == catalog.TimestampTZ {
-			seenMin, seenMax = sureInstant(field, field.Column.Min, seenMin, time.Millisecond), sureInstant(field, field.Column.Max, seenMax, -time.Millisecond)
-		}
+		_, seenMin := c.extremeRange(field, field.Column.Min, field.Column.Min.From(report.FromEngine))
+		seenMax, _ := c.extremeRange(field, field.Column.Max, field.Column.Max.From(report.FromEngine))
 		outside := func(seen, claimed catalog.Value, side string) {
 			c.add(valueOutsideBounds, note{
 				column: field.name(), variant: side, fix: c.rewrite(),
@@ -62,15 +60,6 @@ func (c *tableCheck) compareViews() {
 			outside(seenMax, claimedMax, "maximum")
 		}
 	}
-}
-
-// sureInstant allows for an engine that rounds timestamps to the millisecond, by moving its figure inward.
-func sureInstant(field *Field, stat *report.Stat[string], known catalog.Value, inward time.Duration) catalog.Value {
-	measured := stat.From(report.FromEngine)
-	if rounded, err := catalog.ParseValue(field.Type, measured.Value); err == nil && measured.Kind == catalog.Estimate {
-		return catalog.TimestampValue(field.Type.Kind, rounded.Time().Add(inward))
-	}
-	return known
 }
 
 func (c *tableCheck) compareCounts(rule *Rule, column, noun string, stat *report.Stat[int64]) bool {
@@ -105,13 +94,13 @@ func (c *tableCheck) analyzed() string {
 func (c *tableCheck) checkStoredRows() {
 	stored := c.Table.Rows.From(report.FromCatalog)
 	rows, exact := c.Table.Rows.Exact()
-	if !exact || stored.Kind == "" || c.Table.Scope == report.ScopeReadOptimized ||
+	if !exact || stored.Kind == "" || c.readOptimized() ||
 		math.Abs(float64(stored.Value-rows)) <= float64(c.limits.StatisticsError)*float64(rows) {
 		return
 	}
 	c.add(staleStatistics, note{
 		message:  fmt.Sprintf("The catalog's statistics say %s, but there are %s.%s", unit.Many(stored.Value, "row"), unit.Count(rows), c.analyzed()),
-		fix:      "ANALYZE " + c.sqlName(),
+		fix:      c.analysis(),
 		evidence: evidence{"stored_rows": float64(stored.Value), "rows": float64(rows)},
 	})
 }
@@ -135,7 +124,7 @@ func (c *tableCheck) checkStoredColumns() {
 	if len(stale) > 0 {
 		c.add(staleColumnStats, note{
 			message:  fmt.Sprintf("The stored null or distinct counts of %s are off by more than a factor of two.%s", listSome(stale), c.analyzed()),
-			fix:      "ANALYZE " + c.sqlName(),
+			fix:      c.analysis(),
 			evidence: evidence{"columns": float64(len(stale))},
 		})
 	}

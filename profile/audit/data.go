@@ -46,8 +46,8 @@ func (a *Auditor) FollowUp(s *Subject) []Question {
 		if len(field.Examples) < fewRows || field.Column.Partition {
 			continue
 		}
+		suspects := slices.Concat(field.Examples, shownEngineBounds(field.Column))
 		for _, d := range disguises {
-			suspects := slices.Concat(field.Examples, shownEngineBounds(field.Column))
 			if a.isOn(d.rule) && (d.rule != numberAsText || !codeName.MatchString(snakeCase(field.Name))) &&
 				!slices.ContainsFunc(suspects, func(text string) bool { return !d.whole.MatchString(text) }) {
 				questions = append(questions, field.count(d.rule.Name, engine.Condition{Pattern: d.pattern}))
@@ -63,7 +63,7 @@ func shownEngineBounds(column *report.Column) []string {
 
 func (c *tableCheck) checkData() {
 	rows, exact := c.Table.Rows.Exact()
-	if !exact || rows < fewRows || c.Table.Scope == report.ScopeFilter || c.Table.Scope == report.ScopeVisible {
+	if !exact || rows < fewRows || c.narrowed() || c.readOptimized() {
 		return
 	}
 	allNull := map[string]bool{}

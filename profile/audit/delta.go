@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -12,14 +13,14 @@ func (c *tableCheck) checkDeltaPolicy() {
 		return
 	}
 	set := func(property, value string) string {
-		return fmt.Sprintf("In Spark: ALTER TABLE %s SET TBLPROPERTIES ('%s' = '%s')", c.sparkName(), property, value)
+		return inSpark + fmt.Sprintf("ALTER TABLE %s SET TBLPROPERTIES ('%s' = '%s')", c.sparkName(), property, value)
 	}
 	retention := func(hours *float64, what, property string) {
 		if hours != nil && *hours < policy.RetentionWindowDays*24 {
 			c.add(deltaRetention, note{
 				variant:  property,
 				message:  fmt.Sprintf("%s for %.4g days, and the policy wants %g.", what, *hours/24, policy.RetentionWindowDays),
-				fix:      set(property, fmt.Sprintf("interval %.0f hours", policy.RetentionWindowDays*24)),
+				fix:      set(property, fmt.Sprintf("interval %.0f hours", math.Ceil(policy.RetentionWindowDays*24))),
 				evidence: evidence{"days": *hours / 24, "policy_days": policy.RetentionWindowDays},
 			})
 		}
@@ -60,7 +61,7 @@ func (c *tableCheck) checkReaderVersion() {
 	var features, drops []string
 	for _, feature := range delta.ReaderFeatures {
 		if feature != "columnMapping" || supported < columnMappingVersion {
-			features, drops = append(features, feature), append(drops, "ALTER TABLE "+c.sparkName()+" DROP FEATURE `"+strings.ReplaceAll(feature, "`", "``")+"`")
+			features, drops = append(features, feature), append(drops, "ALTER TABLE "+c.sparkName()+" DROP FEATURE "+quoteName("`", feature))
 		}
 	}
 	cause, fix := ", for "+strings.Join(features, ", "), "Upgrade the readers, or in Spark: "+strings.Join(drops, "; ")

@@ -19,7 +19,8 @@ const checkChange = "If this was not intended, look at the table's recent commit
 
 // compareTables finds the drift between two entries for one table, from the reports alone.
 func (r *recorder) compareTables(before, after *report.Table) {
-	if !described(before) || !described(after) {
+	// Where storage is closed to lakeprof, the engine alone tells of the table.
+	if described(before) != described(after) || !described(after) && (before.Profile == nil || after.Profile == nil) {
 		return
 	}
 	old, current := columnsByName(before), columnsByName(after)
@@ -55,7 +56,12 @@ func (r *recorder) compareTables(before, after *report.Table) {
 
 // described reports whether an entry has the table's own schema.
 func described(table *report.Table) bool {
-	return !slices.ContainsFunc(table.Errors, func(e report.Error) bool { return e.Stage == report.StageCatalog || e.Stage == report.StageMetadata })
+	return !failedAt(table.Errors, report.StageCatalog) && !failedAt(table.Errors, report.StageMetadata)
+}
+
+// failedAt reports whether a stage failed as a whole, not only for a column.
+func failedAt(errs []report.Error, stage report.Stage) bool {
+	return slices.ContainsFunc(errs, func(e report.Error) bool { return e.Stage == stage && e.Column == "" })
 }
 
 func sampled(table *report.Table) bool { return table.Profile != nil && table.Profile.Sample != nil }

@@ -28,7 +28,7 @@ type columnCheck struct {
 func (a *Auditor) expectationsOn(table *report.Table) iter.Seq[Expectation] {
 	return func(yield func(Expectation) bool) {
 		for _, expectation := range a.config.Expectations {
-			if expectation.Table.MatchTable(table.Source, table.FullName()) && table.Format != catalog.View && !yield(expectation) {
+			if expectation.Table.MatchTable(table.Source, table.FullName()) && (table.Format != catalog.View || expectation.Table.IsLiteral()) && !yield(expectation) {
 				return
 			}
 		}
@@ -80,6 +80,13 @@ func (a *Auditor) expectationQuestions(s *Subject) []Question {
 
 func (c *tableCheck) checkExpectations() {
 	for expectation := range c.expectationsOn(c.Table) {
+		if c.Table.Format == catalog.View || c.readOptimized() && len(expectation.Columns) > 0 {
+			c.cannotDecide(columnCheck{origin: expectation.Table.String()}, "The expectation")
+			expectation.Columns = nil
+		}
+		if c.Table.Format == catalog.View {
+			continue
+		}
 		c.expectRows(expectation)
 		if expectation.Freshness > 0 {
 			c.expectFresh(columnCheck{origin: expectation.Table.String()}, "The table last changed", c.Table.Changed, c.Table.Changed, expectation.Freshness)
@@ -103,12 +110,20 @@ func (c *tableCheck) checkExpectations() {
 func (c *tableCheck) cannotDecide(k columnCheck, what string) {
 	why, fix := "the engine's figure is not exact", "Scan it with --engine embedded, or include the column in --columns."
 	switch {
-	case len(c.Table.Errors) > 0:
+	case c.Table.Format == catalog.View:
+		why, fix = "views are not measured", "Put the expectation on the view's tables."
+	case slices.ContainsFunc(c.Table.Errors, func(e report.Error) bool {
+		return e.Stage != report.StageAudit && (e.Column == "" || e.Column == k.name)
+	}):
 		why, fix = "the table or column could not be read", "Mend the table's failure."
+	case c.readOptimized():
+		why, fix = "the changes in Hudi's log files were not read", "Compact the table."
 	case c.Table.Profile == nil || len(c.Table.Profile.SQL) > 0:
 		why, fix = "no engine measured the table, and its metadata does not settle it", "Scan it with an engine, within the budget."
 	case c.Table.Profile.Sample != nil:
 		why, fix = "only a sample was read", "Scan it without --sample, and with a budget above its size."
+	case c.narrowed():
+		why, fix = "a filter or access control hides some rows", "Scan all of its rows."
 	}
 	c.add(undecided, note{column: k.name, variant: k.origin + what, message: what + " is undecided: " + why + ".", fix: fix})
 }
@@ -123,7 +138,7 @@ func (c *tableCheck) expectRows(e Expectation) {
 	if e.MinRows == nil && e.MaxRows == nil {
 		return
 	}
-	least, most := countRange(c.Table.Rows.Figures()...)
+	least, most := c.wholeRowRange()
 	broken := func(kind catalog.Kind, rows int64, limit string, bound int64) {
 		if least == most {
 			kind = catalog.Exact
@@ -143,6 +158,18 @@ func (c *tableCheck) expectRows(e Expectation) {
 	}
 }
 
+// wholeRowRange returns the least and the most rows that the table can have, whatever the scope.
+func (c *tableCheck) wholeRowRange() (least, most int64) {
+	least, most = countRange(c.Table.Rows.Figures()...)
+	switch {
+	case c.readOptimized():
+		return countRange()
+	case c.narrowed():
+		_, most = countRange(c.Table.Rows.From(report.FromMetadata))
+	}
+	return least, most
+}
+
 // expectFresh takes the earliest and the latest that a time can be. Zero is not known.
 func (c *tableCheck) expectFresh(k columnCheck, what string, earliest, latest time.Time, limit unit.Duration) {
 	deadline := c.now.Add(-time.Duration(limit))
@@ -150,133 +177,12 @@ func (c *tableCheck) expectFresh(k columnCheck, what string, earliest, latest ti
 	case !latest.IsZero() && latest.Before(deadline):
 		age := c.now.Sub(latest)
 		n := note{column: k.name, variant: k.origin, fix: "Check the job that fills the table.",
-			message: fmt.Sprintf("%s more than the expected %s ago.", what, limit)}
+			message: fmt.Sprintf("%s more than the expected %s ago.", what, spellLimit(limit))}
 		if k.field == nil || !k.field.Column.Masked {
-			n.message, n.evidence = fmt.Sprintf("%s %s ago, and at most %s is expected.", what, unit.Duration(age), limit), evidence{"hours": float64(age / time.Hour)}
+			n.message, n.evidence = fmt.Sprintf("%s %s ago, and at most %s is expected.", what, unit.Duration(age), spellLimit(limit)), evidence{"hours": float64(age / time.Hour)}
 		}
 		c.add(expectFreshness, n)
 	case earliest.Before(deadline):
 		c.cannotDecide(k, "The expected freshness")
 	}
-}
-
-func (c *tableCheck) expectColumn(k columnCheck) {
-	if k.NotNull {
-		switch least, most := countRange(k.field.Column.Nulls.Figures()...); {
-		case least > 0:
-			c.add(expectNotNull, note{column: k.name, variant: k.origin, fix: mendData, evidence: evidence{"nulls": float64(least)},
-				message: fmt.Sprintf("The column has %s, and none is expected.", spell(atLeastUnless(least == most), unit.Many(least, "null")))})
-		case most > 0:
-			c.cannotDecide(k, "not_null")
-		}
-	}
-	if k.Unique {
-		c.expectUniqueValues(k)
-	}
-	if len(k.AcceptedValues) > 0 {
-		c.expectAcceptedValues(k)
-	}
-	if k.Min != nil {
-		c.expectLimit(k, "min", *k.Min, k.field.Column.Min)
-	}
-	if k.Max != nil {
-		c.expectLimit(k, "max", *k.Max, k.field.Column.Max)
-	}
-	if k.Freshness > 0 {
-		c.expectFreshColumn(k)
-	}
-}
-
-func atLeastUnless(exact bool) catalog.Kind {
-	if exact {
-		return catalog.Exact
-	}
-	return catalog.LowerBound
-}
-
-func (c *tableCheck) expectUniqueValues(k columnCheck) {
-	column := k.field.Column
-	rows, rowsExact := c.Table.Rows.Exact()
-	nulls, nullsExact := column.Nulls.Exact()
-	distinct, distinctExact := column.Distinct.Exact()
-	nans, _ := column.NaNs.Exact()
-	infinities, _ := column.Infinities.Exact()
-	if !rowsExact || !nullsExact || !distinctExact {
-		c.cannotDecide(k, "unique")
-	} else if repeats := rows - nulls - nans - infinities - distinct; repeats > 0 {
-		c.add(expectUnique, note{column: k.name, variant: k.origin, fix: mendData, evidence: evidence{"repeats": float64(repeats), "distinct": float64(distinct)},
-			message: fmt.Sprintf("The column has %s but only %s distinct ones: %s too many.", unit.Many(distinct+repeats, "value"), unit.Count(distinct), unit.Count(repeats))})
-	}
-}
-
-func (c *tableCheck) expectAcceptedValues(k columnCheck) {
-	_, key, err := k.accepted()
-	violations, measured := k.field.violations[key]
-	whole := measured && c.Table.Profile.Sample == nil
-	switch {
-	case err != nil:
-		c.cannotApply(k, "accepted_values", err)
-	case violations > 0:
-		c.add(expectAccepted, note{column: k.name, variant: k.origin, fix: mendData, evidence: evidence{"rows": float64(violations)},
-			message: fmt.Sprintf("In %s the value is none of the %d accepted ones.", spell(atLeastUnless(whole), unit.Many(violations, "row")), len(k.AcceptedValues))})
-	case !whole:
-		c.cannotDecide(k, "accepted_values")
-	}
-}
-
-// hasNoValues reports whether a field is known to be null in every row.
-func (c *tableCheck) hasNoValues(field *Field) bool {
-	rows, rowsExact := c.Table.Rows.Exact()
-	nulls, nullsExact := field.Column.Nulls.Exact()
-	return rowsExact && nullsExact && rows == nulls
-}
-
-func (c *tableCheck) expectLimit(k columnCheck, side, text string, stat *report.Stat[string]) {
-	limit, err := catalog.ParseValue(k.field.Type, text)
-	if err != nil {
-		c.cannotApply(k, side, err)
-		return
-	}
-	// inner is a value that the column is known to reach, and outer one that it does not pass.
-	outer, inner := valueRange(k.field.Type, stat.Figures()...)
-	beyond, word := func(v catalog.Value) bool { return less(v, limit) }, "below"
-	if side == "max" {
-		inner, outer = outer, inner
-		beyond, word = func(v catalog.Value) bool { return less(limit, v) }, "above"
-	}
-	infinities, _ := countRange(k.field.Column.Infinities.Figures()...)
-	switch {
-	case beyond(inner):
-		c.add(expectRange, note{column: k.name, variant: k.origin + side, fix: mendData,
-			message: fmt.Sprintf("The column reaches %s, %s the expected %s of %s.", c.show(k.field, inner.String()), word, side, text)})
-	case infinities > 0:
-		c.cannotApply(k, side, fmt.Errorf("the column holds %s", unit.Many(infinities, "infinite value")))
-	case (outer.IsNull() || beyond(outer)) && !c.hasNoValues(k.field):
-		c.cannotDecide(k, side)
-	}
-}
-
-func (c *tableCheck) expectFreshColumn(k columnCheck) {
-	kind := k.field.Type.Kind
-	if !kind.IsTemporal() || kind == catalog.Time {
-		c.cannotApply(k, "freshness", fmt.Errorf("the column is of type %s, not a date or timestamp", k.field.Type))
-		return
-	}
-	if c.hasNoValues(k.field) {
-		c.add(expectFreshness, note{column: k.name, variant: k.origin, message: "The column has no value at all.", fix: "Check the job that fills the table."})
-		return
-	}
-	moment := func(v catalog.Value) time.Time {
-		switch {
-		case v.IsNull():
-			return time.Time{}
-		case kind == catalog.Date:
-			return v.Time().Add(time.Duration(unit.Day)) // a date lasts until its end
-		default:
-			return v.Time()
-		}
-	}
-	least, most := valueRange(k.field.Type, k.field.Column.Max.Figures()...)
-	least, most = sureInstant(k.field, k.field.Column.Max, least, -time.Millisecond), sureInstant(k.field, k.field.Column.Max, most, time.Millisecond)
-	c.expectFresh(k, "The column's latest value is from", moment(least), moment(most), k.Freshness)
 }

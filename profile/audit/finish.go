@@ -1,8 +1,8 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,18 +13,16 @@ import (
 
 // Finish adds the findings that need every table, and puts all findings in their final form.
 func (a *Auditor) Finish(r *report.Report) error {
-	// Only the little that the rules need is held of each table.
 	var tables []*report.Table
 	for t, err := range r.Tables.All() {
 		if err != nil {
 			return err
 		}
-		tables = append(tables, &report.Table{
-			ID: t.ID, Source: t.Source, Namespace: t.Namespace, Name: t.Name,
-			Format: t.Format, Location: t.Location, AliasOf: t.AliasOf, Bytes: t.Bytes,
-		})
+		tables = append(tables, outline(t))
 	}
-	a.checkLocations(r, tables)
+	if err := a.checkLocations(r, tables); err != nil {
+		return err
+	}
 	a.checkExpectedTables(r, tables)
 	if a.baseline != nil {
 		findings, err := a.comingsAndGoings(r)
@@ -34,106 +32,28 @@ func (a *Auditor) Finish(r *report.Report) error {
 		r.Findings, r.Baseline = append(r.Findings, findings...), a.baseline.Started
 	}
 	r.Findings = rollUp(r.Findings, tables)
-	a.dateFindings(r.Findings)
+	a.dateFindings(r.Findings, a.now)
 	report.SortFindings(r.Findings)
+	// Two expectations can say the same.
+	r.Findings = slices.CompactFunc(r.Findings, func(a, b report.Finding) bool { return a.ID == b.ID })
 	return nil
 }
 
-func (a *Auditor) checkLocations(r *report.Report, tables []*report.Table) {
-	inCatalogs, onStorage := map[string][]*report.Table{}, []*report.Table(nil)
-	catalogsWhole, anyCatalog := true, false
-	for _, source := range r.Sources {
-		if source.Kind != "path" {
-			anyCatalog, catalogsWhole = true, catalogsWhole && source.Complete
+// outline returns the little of a table that Finish needs, since it holds every table at once.
+func outline(t *report.Table) *report.Table {
+	kept := &report.Table{
+		ID: t.ID, Source: t.Source, Namespace: t.Namespace, Name: t.Name, Format: t.Format,
+		Location: t.Location, Version: t.Version, AliasOf: t.AliasOf, Bytes: t.Bytes, Errors: t.Errors, Properties: map[string]string{},
+	}
+	if t.Profile != nil {
+		kept.Profile = &report.Profile{Relation: t.Profile.Relation}
+	}
+	for _, key := range icebergFolderKeys {
+		if folder, set := t.Properties[key]; set {
+			kept.Properties[key] = folder
 		}
 	}
-	for _, table := range tables {
-		switch {
-		case table.Format == catalog.Other:
-			// An entry that could not be described may lie anywhere.
-			catalogsWhole = catalogsWhole && (table.Location != "" || table.AliasOf != "" || !hasFailed(r, table.ID))
-		case table.Location == "" || table.Format == catalog.View:
-		case sourceNamed(r, table.Source).Kind == "path":
-			onStorage = append(onStorage, table)
-		case table.AliasOf == "":
-			inCatalogs[table.Location] = append(inCatalogs[table.Location], table)
-		}
-	}
-	for _, sharing := range inCatalogs {
-		a.checkShared(r, sharing)
-	}
-	locations := slices.Sorted(maps.Keys(inCatalogs))
-	for _, table := range onStorage {
-		if anyCatalog && catalogsWhole && inCatalogs[table.Location] == nil && !overlaps(locations, table.Location) {
-			found := a.recorder(table)
-			n := note{message: "None of the scanned catalogs lists the table at " + table.Location + ".", fix: "Register it in a catalog, or delete its files if it was dropped."}
-			if table.Bytes != nil {
-				n.evidence = evidence{"bytes": float64(*table.Bytes)}
-			}
-			found.add(unlistedTable, n)
-			r.Findings = append(r.Findings, found.findings...)
-		}
-	}
-	a.withdrawOrphans(r, tables, inCatalogs, catalogsWhole)
-}
-
-func hasFailed(r *report.Report, id string) bool {
-	table, err := r.Tables.Get(id)
-	return err != nil || len(table.Errors) > 0
-}
-
-// overlaps reports whether any other of the sorted locations lies inside location, or around it.
-func overlaps(sorted []string, location string) bool {
-	if i, _ := slices.BinarySearch(sorted, location+"/"); i < len(sorted) && strings.HasPrefix(sorted[i], location+"/") {
-		return true
-	}
-	for at := strings.LastIndexByte(location, '/'); at > 0; at = strings.LastIndexByte(location[:at], '/') {
-		if _, found := slices.BinarySearch(sorted, location[:at]); found {
-			return true
-		}
-	}
-	return false
-}
-
-func (a *Auditor) checkShared(r *report.Report, sharing []*report.Table) {
-	// Hudi registers one table as t, t_ro and t_rt.
-	stem := func(t *report.Table) string {
-		if t.Format != catalog.Hudi {
-			return t.ID
-		}
-		return strings.TrimSuffix(strings.TrimSuffix(t.ID, "_ro"), "_rt")
-	}
-	var others []string
-	for _, table := range sharing[1:] {
-		if stem(table) != stem(sharing[0]) {
-			others = append(others, table.ID)
-		}
-	}
-	if len(others) == 0 {
-		return
-	}
-	found := a.recorder(sharing[0])
-	found.add(sharedLocation, note{
-		message:  fmt.Sprintf("Its location, %s, is also that of %s. Dropping or cleaning one can delete the other's files.", sharing[0].Location, listSome(others)),
-		fix:      "Keep one entry, and remove the others without their data: CALL system.unregister_table(…)",
-		evidence: evidence{"entries": float64(len(others) + 1)},
-	})
-	r.Findings = append(r.Findings, found.findings...)
-}
-
-// withdrawOrphans drops the orphan findings whose files could belong to another table.
-func (a *Auditor) withdrawOrphans(r *report.Report, tables []*report.Table, inCatalogs map[string][]*report.Table, catalogsWhole bool) {
-	locations := slices.Sorted(maps.Keys(inCatalogs))
-	unsafe := map[string]bool{}
-	for _, table := range tables {
-		unsafe[table.ID] = !catalogsWhole || len(inCatalogs[table.Location]) > 1 || overlaps(locations, table.Location)
-	}
-	r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Rule == orphanFiles.Name && unsafe[f.Table] })
-	for i := range r.Sources {
-		if a.config.CheckStorage && !catalogsWhole {
-			r.Sources[i].Notes = append(r.Sources[i].Notes, "Orphan files are not reported, because a catalog was only partly read and another table could own them.")
-		}
-	}
+	return kept
 }
 
 // checkExpectedTables keeps an expectation from passing because its table is gone or misspelt.
@@ -170,13 +90,13 @@ func rollUp(findings []report.Finding, tables []*report.Table) []report.Finding 
 		table := byID[finding.Table]
 		id := identity(rule, table.NamespaceID())
 		if rolled[id] == nil {
-			rolled[id] = &report.Finding{ID: id, Rule: rule.Name, Severity: info, Namespace: table.NamespaceID(), Fix: finding.Fix}
+			rolled[id] = &report.Finding{ID: id, Rule: rule.Name, Severity: info, Namespace: table.NamespaceID(), Fix: cmp.Or(rule.rollUpFix, finding.Fix)}
 		}
 		rolled[id].Subjects = append(rolled[id].Subjects, strings.TrimSuffix(catalog.JoinName(table.Name)+"."+finding.Column, "."))
 	}
 	for _, finding := range rolled {
 		rule, noun := findRule(finding.Rule), "table"
-		if rule.Group == "data" {
+		if rule.Group == groupData {
 			noun = "column"
 		}
 		slices.Sort(finding.Subjects)

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,35 +13,68 @@ import (
 	"github.com/lakeprof/lakeprof/profile/unit"
 )
 
+const setOwner = "Set the owner in the catalog, or as the table property owner."
+
 func (c *tableCheck) checkGovernance() {
-	// Only a catalog has a place for an owner, and a plain folder has none for a description.
-	if c.Table.Owner == "" && !c.Entry.Discovered {
-		c.add(noOwner, note{message: "The table has no owner.", fix: "ALTER TABLE … SET AUTHORIZATION, or set the table's owner in its catalog."})
+	// Both may be in metadata that could not be read, or with the table that an alias points to.
+	if c.MetadataErr != nil || c.Table.AliasOf != "" {
+		return
 	}
-	if c.Table.Comment == "" && c.MetadataErr == nil && (!c.Entry.Discovered || c.Table.Format == catalog.Delta || c.Table.Format == catalog.Iceberg) {
-		c.add(noDescription, note{message: "The table has no description.", fix: "COMMENT ON TABLE … IS '…'"})
+	// Only a catalog has a place for an owner, and a plain folder has none for a description.
+	if c.Table.Owner == "" && !c.Entry.Discovered && c.Table.Format != catalog.Other {
+		c.add(noOwner, note{message: "The table has no owner.", fix: setOwner})
+	}
+	if c.Table.Comment == "" && (!c.Entry.Discovered || c.Table.Format == catalog.Delta || c.Table.Format == catalog.Iceberg) {
+		kind := "TABLE"
+		if c.Table.Format == catalog.View {
+			kind = "VIEW"
+		}
+		c.add(noDescription, note{message: "The table has no description.", fix: "COMMENT ON " + kind + " " + c.sqlName() + " IS '…'"})
 	}
 }
 
-// findPersonalData marks the columns whose values are withheld. It runs before any rule cites a value.
-func (c *tableCheck) findPersonalData() {
-	mask := c.config.Mask
+// findPersonalData marks the columns whose values are withheld. It runs before any rule
+// cites a value. Before is the table in the baseline, or nil.
+func (c *tableCheck) findPersonalData(before *report.Table) {
+	mask, earlier := c.config.Mask, columnsByName(cmp.Or(before, &report.Table{}))
 	maskedStructs := map[string]bool{}
 	for _, field := range c.Fields {
-		if !c.names(mask.Reveal, field) {
-			c.detect(field)
+		if !namesColumn(mask.Reveal, c.Table, field.Path) {
+			c.detect(field, earlier[field.name()])
 		}
-		field.Column.Masked = mask.All || field.Column.Personal != "" || c.names(mask.Columns, field) || c.isTagged(field) ||
+		field.Column.Masked = mask.All || field.Column.Personal != "" || namesColumn(mask.Columns, c.Table, field.Path) || c.isTagged(field) ||
 			maskedStructs[catalog.JoinName(field.Path[:len(field.Path)-1]...)]
 		maskedStructs[field.name()] = field.Column.Masked
 	}
 }
 
-// names reports whether a glob matches a field: by its path, its own name, or its path after the table's.
-func (c *tableCheck) names(globs []pattern.Glob, field *Field) bool {
-	full := slices.Concat(c.Table.FullName().Parts(), field.Path)
+// mask removes the values that are withheld. Where the table's own columns are unknown, any of them could be.
+func (a *Auditor) mask(table *report.Table) {
+	if table.Mask(); len(table.Columns) > 0 && described(table) {
+		return
+	}
+	mask, partitioning := a.config.Mask, cmp.Or(table.Partitioning, &report.Partitioning{})
+	if mask.All || len(mask.Columns)+len(mask.Tags) > 0 ||
+		slices.ContainsFunc(partitioning.Fields, func(name string) bool { return detectorForName(name) != nil }) {
+		table.MaskMessages()
+	}
+}
+
+// maskSaved applies today's mask to a table that was saved under an earlier one.
+func (a *Auditor) maskSaved(table *report.Table) {
+	for path, column := range table.AllColumns() {
+		column.Masked = column.Masked || a.config.Mask.All || namesColumn(a.config.Mask.Columns, table, path)
+	}
+	a.mask(table)
+}
+
+// namesColumn reports whether a glob matches a field: by its own name, its path, or its path after
+// the table's name. A glob without a dot is not tried on the table, where *ip* would pick all of shipments.
+func namesColumn(globs []pattern.Glob, table *report.Table, path []string) bool {
+	last := len(path) - 1
+	full := catalog.Name{Namespace: slices.Concat(table.FullName().Parts(), path[:last]), Table: path[last]}
 	return slices.ContainsFunc(globs, func(g pattern.Glob) bool {
-		return g.Match(field.Path...) || g.Match(field.Name) || g.MatchTable(c.Table.Source, catalog.Name{Namespace: full[:len(full)-1], Table: field.Name})
+		return g.Match(path[last]) || strings.ContainsAny(g.String(), ".:") && (g.Match(path...) || g.MatchTable(table.Source, full))
 	})
 }
 
@@ -68,41 +102,47 @@ func (c *tableCheck) isTagged(field *Field) bool {
 	})
 }
 
-func (c *tableCheck) detect(field *Field) {
+// detect takes the column as the baseline had it, or nil.
+func (c *tableCheck) detect(field *Field, earlier *report.Column) {
 	kind := field.Type.Kind
 	wholeNumber := kind == catalog.BigInt || kind == catalog.Int || kind == catalog.Decimal && field.Type.Scale == 0
 	if kind != catalog.String && !wholeNumber {
 		return
 	}
-	found := func(d detector, why string, e evidence) {
+	found := func(d *detector, why string, e evidence) {
 		field.Column.Personal = d.kind
 		c.add(personalData, note{
 			column: field.name(), message: fmt.Sprintf("%s %s. Its values are masked.", why, d.label), evidence: e,
 			fix: "Restrict or mask the column in the catalog. If it is not personal, list it under audit.mask.reveal.",
 		})
 	}
-	shown := shownValues(field.Column)
+	// A placeholder such as n/a counts once, however many rows have it.
+	drawn, shown := slices.Compact(slices.Sorted(slices.Values(field.Examples))), shownValues(field.Column)
 	for _, d := range detectors {
-		matches := countMatches(field.Examples, d.is)
+		matches, shownMatches := countMatches(drawn, d.is), countMatches(shown, d.is)
 		switch {
-		case matches > 0 && (d.telling || matches*2 >= len(field.Examples)):
-			share := float64(matches) / float64(len(field.Examples))
-			found(d, fmt.Sprintf("%s of %s drawn at random look like", unit.Share(share), unit.Many(len(field.Examples), "value")),
-				evidence{"matches": float64(matches), "drawn": float64(len(field.Examples))})
+		case matches > 0 && (d.telling || matches*2 >= len(drawn)):
+			share := float64(matches) / float64(len(drawn))
+			found(d, fmt.Sprintf("%s of %s drawn at random look like", unit.Share(share), unit.Many(len(drawn), "distinct value")),
+				evidence{"matches": float64(matches), "drawn": float64(len(drawn))})
 			return
-		case d.telling && countMatches(shown, d.is) > 0, len(field.Examples) == 0 && len(shown) > 1 && countMatches(shown, d.is) == len(shown):
+		case d.telling && shownMatches > 0, len(drawn) == 0 && len(shown) > 1 && shownMatches == len(shown),
+			d == email && len(drawn) == 0 && countMatches(shown, isCutEmail) > 0:
 			found(d, "The column's extreme or frequent values look like", nil)
 			return
 		}
 	}
-	name := snakeCase(field.Name)
-	if i := slices.IndexFunc(detectors, func(d detector) bool { return d.name.MatchString(name) }); i >= 0 && !notAValue.MatchString(name) {
-		found(detectors[i], "The column's name suggests", nil)
+	if d := detectorForName(field.Name); d != nil {
+		found(d, "The column's name suggests", nil)
+		return
+	}
+	// A scan that drew no values must not uncover what an earlier one found.
+	for _, d := range detectors {
+		if earlier != nil && earlier.Personal == d.kind && len(drawn) == 0 {
+			found(d, "In an earlier scan the column seemed to hold", nil)
+		}
 	}
 }
-
-// notAValue matches names of flags and counts, such as is_mobile.
-var notAValue = regexp.MustCompile(`^(is|has|num|n|count|total)_`)
 
 func countMatches(values []string, is func(string) bool) int {
 	matches := 0

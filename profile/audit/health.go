@@ -26,7 +26,7 @@ func (c *tableCheck) checkHealth() {
 			evidence: evidence{"skew": p.Skew, "largest_bytes": float64(p.LargestBytes), "median_bytes": float64(p.MedianBytes)},
 		})
 	}
-	if rows := c.Table.WholeRows(); *c.Table.Files == 0 && !c.Snapshot.ReadOptimized || rows != nil && rows.Value == 0 && rows.Kind == catalog.Exact {
+	if rows := c.Table.WholeRows(); *c.Table.Files == 0 && !c.readOptimized() || rows != nil && rows.Value == 0 && rows.Kind == catalog.Exact {
 		c.add(emptyTable, note{message: "The table has no rows.", fix: "Check the job that should fill it, or drop it.", evidence: evidence{"rows": 0}})
 	} else if age := unit.Duration(c.now.Sub(c.Table.Changed)); !c.Table.Changed.IsZero() && age > c.limits.StaleAfter {
 		c.add(staleTable, note{
@@ -50,7 +50,8 @@ func (c *tableCheck) checkSmallFiles() {
 	if p := c.Table.Partitioning; p != nil {
 		partitions = p.Count.Value
 	}
-	after := max(partitions, files-small.Files+(small.Bytes+targetFileBytes-1)/targetFileBytes)
+	target := max(targetFileBytes, below)
+	after := max(partitions, files-small.Files+(small.Bytes+target-1)/target)
 	if small.Files < c.limits.MinFiles || float64(small.Files) <= float64(c.limits.SmallFileShare)*float64(files) || files-after < small.Files/2 {
 		return
 	}
@@ -60,21 +61,6 @@ func (c *tableCheck) checkSmallFiles() {
 		fix:      c.compaction(),
 		evidence: evidence{"small_files": float64(small.Files), "files": float64(files), "files_after": float64(after)},
 	})
-}
-
-func (c *tableCheck) compaction() string {
-	switch {
-	case c.Table.Format == catalog.Hudi:
-		return "In Spark: CALL run_clustering(path => " + sqlText(c.Table.Location) + ")"
-	case c.Table.Format == catalog.Delta && c.Entry.Discovered:
-		return "In Spark: OPTIMIZE " + c.sparkName()
-	case c.Table.Format == catalog.Hive && c.Entry.Discovered:
-		return "Rewrite the folder as fewer, larger files."
-	case c.Table.Format == catalog.Hive:
-		return "With the Hive catalog's session property non_transactional_optimize_enabled set, and no other writer: ALTER TABLE " + c.sqlName() + " EXECUTE optimize"
-	default:
-		return "ALTER TABLE " + c.sqlName() + " EXECUTE optimize"
-	}
 }
 
 func (c *tableCheck) checkDeleteDebt() {
@@ -89,7 +75,7 @@ func (c *tableCheck) checkDeleteDebt() {
 	}
 	fix := c.compaction()
 	if c.Table.Format == catalog.Delta {
-		fix = "In Spark: REORG TABLE " + c.sparkName() + " APPLY (PURGE)"
+		fix = inSpark + "REORG TABLE " + c.sparkName() + " APPLY (PURGE)"
 	}
 	share := float64(positional+keyed) / written
 	c.add(deleteDebt, note{
@@ -105,7 +91,7 @@ func (c *tableCheck) checkBuildUp() {
 	case iceberg != nil && int64(iceberg.Snapshots) > c.limits.Snapshots:
 		c.add(snapshotBuildUp, note{
 			message:  fmt.Sprintf("The table keeps %s, the oldest from %s.", unit.Many(iceberg.Snapshots, "snapshot"), iceberg.OldestSnapshot.Format(time.DateOnly)),
-			fix:      "ALTER TABLE " + c.sqlName() + " EXECUTE expire_snapshots(retention_threshold => '7d')",
+			fix:      c.execute("expire_snapshots(retention_threshold => '7d')"),
 			evidence: evidence{"snapshots": float64(iceberg.Snapshots)},
 		})
 	case delta != nil && delta.CommitsSinceCheckpoint > c.limits.LogCommits:
@@ -117,7 +103,7 @@ func (c *tableCheck) checkBuildUp() {
 	case hudi != nil && hudi.LogFiles.Files >= c.limits.MinFiles && hudi.LogFiles.Files > 5**c.Table.Files:
 		c.add(logBuildUp, note{
 			message:  fmt.Sprintf("Readers merge %s into %s.", unit.Many(hudi.LogFiles.Files, "log file"), unit.Many(*c.Table.Files, "base file")),
-			fix:      "In Spark: CALL run_compaction(op => 'run', path => " + sqlText(c.Table.Location) + ")",
+			fix:      inSpark + "CALL run_compaction(op => 'run', path => " + sqlText(c.Table.Location) + ")",
 			evidence: evidence{"entries": float64(hudi.LogFiles.Files), "base_files": float64(*c.Table.Files)},
 		})
 	}

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"math"
+	"time"
 
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/profile/report"
@@ -40,6 +41,25 @@ func valueRange(t catalog.Type, figures ...report.Figure[string]) (least, most c
 		if err == nil && most.IsNull() && provesAtMost(figure.Kind) {
 			most = value
 		}
+	}
+	return least, most
+}
+
+// extremeRange is valueRange for figures of a field's Min or Max. It also uses the timestamp
+// of an engine that rounds to the millisecond, the one estimate whose error is known.
+func (c *tableCheck) extremeRange(field *Field, extreme *report.Stat[string], figures ...report.Figure[string]) (least, most catalog.Value) {
+	least, most = valueRange(field.Type, figures...)
+	kind, measured := field.Type.Kind, extreme.From(report.FromEngine)
+	rounded, err := catalog.ParseValue(field.Type, measured.Value)
+	if err != nil || measured.Kind != catalog.Estimate || kind != catalog.Timestamp && kind != catalog.TimestampTZ {
+		return least, most
+	}
+	// The rows outside a sample may reach further.
+	if isMax := extreme == field.Column.Max; isMax || !sampled(c.Table) {
+		least = catalog.TimestampValue(kind, rounded.Time().Add(-time.Millisecond))
+	}
+	if isMin := extreme == field.Column.Min; isMin || !sampled(c.Table) {
+		most = catalog.TimestampValue(kind, rounded.Time().Add(time.Millisecond))
 	}
 	return least, most
 }

@@ -3,7 +3,9 @@ package audit
 import (
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // A detector recognises one kind of personal data.
@@ -20,8 +22,10 @@ func nameEnding(words string) *regexp.Regexp {
 	return regexp.MustCompile(`(^|_)(` + words + `)(_?(address|addr|number|num|no|nr))?_?\d*$`)
 }
 
-var detectors = []detector{
-	{"email", "e-mail addresses", nameEnding(`e_?mail`), emailPattern.MatchString, true},
+var email = &detector{"email", "e-mail addresses", nameEnding(`e_?mail`), hasEmail, true}
+
+var detectors = []*detector{
+	email,
 	{"iban", "IBANs", nameEnding(`iban`), isIBAN, true},
 	{"card_number", "card numbers", nameEnding(`credit_?card|debit_?card|card_?(number|num|no)|cc_?(number|num)`), isCardNumber, false},
 	{"national_id", "national IDs", nameEnding(`ssn|social_security|national_?id|national_insurance|nino|passport|aadhaar`), isNationalID, false},
@@ -29,15 +33,30 @@ var detectors = []detector{
 	{"phone", "phone numbers", nameEnding(`(tele|cell|mobile)?phone|mobile|msisdn|fax`), isPhoneNumber, false},
 }
 
+// notAValue matches names of flags and counts, such as is_mobile.
+var notAValue = regexp.MustCompile(`^(is|has|num|n|count|total)_`)
+
+func detectorForName(column string) *detector {
+	name := snakeCase(column)
+	if i := slices.IndexFunc(detectors, func(d *detector) bool { return d.name.MatchString(name) }); i >= 0 && !notAValue.MatchString(name) {
+		return detectors[i]
+	}
+	return nil
+}
+
 var (
-	// An address may stand in a longer text, or be cut short as a bound in a table's metadata.
-	emailPattern = regexp.MustCompile(`[\pL\d._%+-]+@[\pL\d-]+(\.[\pL\d-]+)*\.\pL{2,}|^[\pL\d._%+-]{3,}@[\pL\d.-]*[^\pL\d\s]?$`)
-	ibanPattern  = regexp.MustCompile(`^[A-Z]{2}\d\d[A-Z\d]{11,30}$`)
-	cardPattern  = regexp.MustCompile(`^(4\d{12}(\d{3}){0,2}|(5[1-5]|2[2-7]|35|6\d)\d{14}|3[47]\d{13}|3[068]\d{12})$`)
+	emailPattern = regexp.MustCompile(`(://)?[\pL\d._%+-]+@([\pL\d-]+(?:\.[\pL\d-]+)*\.\pL{2,})`)
+	// An upper bound has its last character raised, or one appended.
+	cutEmailPattern = regexp.MustCompile(`^[\pL\d._%+-]{3,}@(\pL[\pL\d.-]*)?[^\pL\d\s]?$`)
+	// notADomain matches what follows the @ in a package's version or an image's scale.
+	notADomain  = regexp.MustCompile(`^(v?\d+\.\d|\dx\.)`)
+	ibanPattern = regexp.MustCompile(`^[A-Z]{2}\d\d[A-Z\d]{11,30}$`)
+	cardPattern = regexp.MustCompile(`^(4\d{12}(\d{3}){0,2}|(5[1-5]|2[2-7]|35|6\d)\d{14}|3[47]\d{13}|3[068]\d{12})$`)
 	// The United States' social security numbers and the United Kingdom's national insurance numbers.
 	ssnPattern   = regexp.MustCompile(`^[0-8]\d\d-\d\d-\d{4}$`)
+	unissuedSSN  = regexp.MustCompile(`^000|^666|-00-|0000$`)
 	ninoPattern  = regexp.MustCompile(`^[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z] ?\d\d ?\d\d ?\d\d ?[A-D]$`)
-	phonePattern = regexp.MustCompile(`^(\+[1-9][\d ()-]{7,18}\d|\(\d{3}\) ?\d{3}[ .-]\d{4}|(\d{1,2}-)?\d{3}[.-]\d{3}[.-]\d{4})$`)
+	phonePattern = regexp.MustCompile(`^(\+[1-9][\d ()-]{7,18}\d|\(\d{3}\) ?\d{3}[ .-]\d{4}|(\d{1,2}-\d|[2-9])\d\d[.-]\d{3}[.-]\d{4})$`)
 
 	separators = strings.NewReplacer(" ", "", "-", "")
 	wordStart  = regexp.MustCompile(`([a-z\d])([A-Z])`)
@@ -46,6 +65,19 @@ var (
 
 func snakeCase(name string) string {
 	return notWord.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2")), "_")
+}
+
+// hasEmail finds an address in any text, but not the user and host of a URL or of a Git remote.
+func hasEmail(text string) bool {
+	return strings.Contains(text, "@") && slices.ContainsFunc(emailPattern.FindAllStringSubmatch(text, -1), func(parts []string) bool {
+		return parts[1] == "" && !notADomain.MatchString(parts[2]) && !strings.HasPrefix(parts[0], "git@")
+	})
+}
+
+// isCutEmail recognises an address that a table's metadata has cut short to make a bound.
+func isCutEmail(bound string) bool {
+	const shortestCut = 16 // Iceberg's default
+	return utf8.RuneCountInString(bound) >= shortestCut && cutEmailPattern.MatchString(bound)
 }
 
 // isIBAN applies ISO 13616's check: with its first four characters moved to the end, it leaves 1 modulo 97.
@@ -81,13 +113,27 @@ func isCardNumber(value string) bool {
 }
 
 func isNationalID(value string) bool {
-	return ssnPattern.MatchString(value) || ninoPattern.MatchString(value)
+	return ssnPattern.MatchString(value) && !unissuedSSN.MatchString(value) || ninoPattern.MatchString(value)
 }
 
-// isIPAddress leaves out what is more likely a version number, such as 1.2.0.3.
+// isIPAddress leaves out what is more likely a version number, such as 2.14.10.3 or 120.0.0.0.
 func isIPAddress(value string) bool {
-	_, err := netip.ParseAddr(value)
-	return err == nil && len(value) > len("1.2.10.3")
+	address, err := netip.ParseAddr(value)
+	if err != nil || !address.Is4() {
+		return err == nil && len(value) > len("1::2:3")
+	}
+	const mostInAVersion = 31
+	parts, large := address.As4(), 0
+	for _, part := range parts {
+		if part > mostInAVersion {
+			large++
+		}
+	}
+	return parts[3] != 0 && (large >= 2 || parts[0] >= 128 || address.IsPrivate())
 }
 
-func isPhoneNumber(value string) bool { return phonePattern.MatchString(value) }
+// isPhoneNumber wants an international prefix or North American grouping, since bare digits could be anything.
+func isPhoneNumber(value string) bool {
+	digits := len(notWord.ReplaceAllString(value, ""))
+	return phonePattern.MatchString(value) && digits >= 8 && digits <= 15
+}

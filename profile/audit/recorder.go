@@ -9,6 +9,7 @@ import (
 
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/profile/report"
+	"github.com/lakeprof/lakeprof/profile/unit"
 )
 
 // evidence holds a finding's numbers by name.
@@ -89,4 +90,17 @@ func listSome(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+// spellLimit writes a configured duration without rounding it.
+func spellLimit(limit unit.Duration) string {
+	for _, in := range []struct {
+		size unit.Duration
+		noun string
+	}{{unit.Day, "day"}, {unit.Duration(time.Hour), "hour"}, {unit.Duration(time.Minute), "minute"}} {
+		if limit%in.size == 0 {
+			return unit.Many(int64(limit/in.size), in.noun)
+		}
+	}
+	return time.Duration(limit).String()
 }

@@ -20,6 +20,8 @@ type Rule struct {
 
 	// rollUp, if set, says what the subjects of a namespace's finding have in common.
 	rollUp string
+	// rollUpFix stands in for fixes that name their table.
+	rollUpFix string
 	// measure names the evidence whose doubling makes a finding worse.
 	measure string
 }
@@ -38,7 +40,10 @@ func define(group string, rule Rule) *Rule {
 	return &rule
 }
 
-const groupDrift = "drift"
+const (
+	groupData  = "data"
+	groupDrift = "drift"
+)
 
 var (
 	smallFiles      = define("health", Rule{Name: "small-files", Severity: warning, measure: "small_files", Summary: "Many data files are small, and compaction would at least halve their number."})
@@ -47,7 +52,7 @@ var (
 	logBuildUp      = define("health", Rule{Name: "log-build-up", Severity: warning, measure: "entries", Summary: "Readers must replay a long Delta log, or merge many Hudi log files."})
 	partitionSkew   = define("health", Rule{Name: "partition-skew", Severity: warning, measure: "skew", Summary: "One large partition dwarfs the median one."})
 	emptyTable      = define("health", Rule{Name: "empty-table", Severity: info, rollUp: "with no rows", Summary: "A table has no rows."})
-	staleTable      = define("health", Rule{Name: "stale-table", Severity: info, Summary: "A table has not changed for a long time."})
+	staleTable      = define("health", Rule{Name: "stale-table", Severity: info, rollUp: "unchanged for a long time", Summary: "A table has not changed for a long time."})
 	missingFiles    = define("health", Rule{Name: "missing-files", Severity: failure, measure: "files", Summary: "Files that the current version needs are not on storage. Needs --check-storage."})
 	orphanFiles     = define("health", Rule{Name: "orphan-files", Severity: warning, measure: "bytes", Summary: "Old files in a table's folder belong to none of its versions. Needs --check-storage."})
 
@@ -61,8 +66,8 @@ var (
 	locationMissing    = define("consistency", Rule{Name: "location-missing", Severity: failure, Summary: "A table's location or metadata is gone from storage."})
 	unlistedTable      = define("consistency", Rule{Name: "unlisted-table", Severity: warning, Summary: "A table on storage is in none of the scanned catalogs."})
 
-	noOwner       = define("governance", Rule{Name: "no-owner", Severity: info, rollUp: "with no owner", Summary: "A table in a catalog has no owner."})
-	noDescription = define("governance", Rule{Name: "no-description", Severity: info, rollUp: "with no description", Summary: "A table has no description."})
+	noOwner       = define("governance", Rule{Name: "no-owner", Severity: info, rollUp: "with no owner", rollUpFix: setOwner, Summary: "A table in a catalog has no owner."})
+	noDescription = define("governance", Rule{Name: "no-description", Severity: info, rollUp: "with no description", rollUpFix: "COMMENT ON TABLE … IS '…'", Summary: "A table has no description."})
 	personalData  = define("governance", Rule{Name: "personal-data", Severity: info, Summary: "A column's name or values look personal. Its values are masked."})
 
 	deltaRetention       = define("policy", Rule{Name: "delta-retention", Severity: warning, Summary: "The log or removed files are kept for less than retention_window_days."})
@@ -71,10 +76,10 @@ var (
 	deltaChangeDataFeed  = define("policy", Rule{Name: "delta-change-data-feed", Severity: warning, Summary: "The change data feed is on, despite change_data_feed_disabled."})
 	deltaReaderVersion   = define("policy", Rule{Name: "delta-reader-version", Severity: failure, Summary: "The table needs a reader newer than max_reader_version."})
 
-	allNullColumn  = define("data", Rule{Name: "all-null-column", Severity: info, rollUp: "holding only nulls", Summary: "A column holds only nulls."})
-	constantColumn = define("data", Rule{Name: "constant-column", Severity: info, rollUp: "holding one value in every row", Summary: "A column has the same value in every row."})
-	numberAsText   = define("data", Rule{Name: "number-as-text", Severity: info, Summary: "Every value of a text column is a number."})
-	dateAsText     = define("data", Rule{Name: "date-as-text", Severity: info, Summary: "Every value of a text column is a date or timestamp."})
+	allNullColumn  = define(groupData, Rule{Name: "all-null-column", Severity: info, rollUp: "holding only nulls", Summary: "A column holds only nulls."})
+	constantColumn = define(groupData, Rule{Name: "constant-column", Severity: info, rollUp: "holding one value in every row", Summary: "A column has the same value in every row."})
+	numberAsText   = define(groupData, Rule{Name: "number-as-text", Severity: info, rollUp: "holding numbers as text", Summary: "Every value of a text column is a number."})
+	dateAsText     = define(groupData, Rule{Name: "date-as-text", Severity: info, rollUp: "holding dates as text", Summary: "Every value of a text column is a date or timestamp."})
 
 	expectNotNull   = define("expectation", Rule{Name: "expect-not-null", Severity: failure, measure: "nulls", Summary: "A column has nulls."})
 	expectUnique    = define("expectation", Rule{Name: "expect-unique", Severity: failure, measure: "repeats", Summary: "A column repeats a value."})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io/fs"
 	"maps"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/profile/report"
 	"github.com/lakeprof/lakeprof/profile/unit"
 )
 
@@ -19,6 +21,19 @@ import (
 type storageSurvey struct {
 	missing []string
 	orphans catalog.Tally
+}
+
+// A textSet holds hashes, so that a million paths take little memory. A collision can
+// only hide a finding.
+type textSet map[uint64]struct{}
+
+var textSeed = maphash.MakeSeed()
+
+func (s textSet) add(text string) { s[maphash.String(textSeed, text)] = struct{}{} }
+
+func (s textSet) has(text string) bool {
+	_, found := s[maphash.String(textSeed, text)]
+	return found
 }
 
 // ChecksStorage reports whether [Auditor.CheckStorage] is wanted.
@@ -30,42 +45,63 @@ func (a *Auditor) CheckStorage(ctx context.Context, s *Subject) error {
 	if s.Snapshot.Referenced == nil || s.Historic {
 		return nil
 	}
-	root := s.Snapshot.Location
-	present := map[string]catalog.Entry{}
-	for entry, err := range s.Storage.Walk(ctx, root) {
+	needed, neededErr := neededNames(ctx, s.Snapshot)
+	var doubt string
+	if neededErr != nil {
+		doubt = neededErr.Error()
+	}
+	present, orphans := textSet{}, catalog.Tally{}
+	for entry, err := range s.Storage.Walk(ctx, s.Snapshot.Location) {
 		if err != nil {
 			return err
 		}
-		present[entry.Location] = entry
+		present.add(entry.Location)
+		relative, _ := catalog.RelativeLocation(s.Snapshot.Location, entry.Location)
+		switch {
+		case isForeignMetadata(s.Snapshot, relative):
+			doubt = "its folder also holds another table's metadata"
+		case needed.has(entry.Name()):
+		case !isHidden(relative) && !entry.Modified.IsZero() && a.now.Sub(entry.Modified) > time.Duration(a.limits.OrphanAge):
+			orphans.Files, orphans.Bytes = orphans.Files+1, orphans.Bytes+entry.Size
+		}
 	}
 	missing, err := findMissing(ctx, s, present)
 	if err != nil {
 		return err
 	}
 	s.storage = &storageSurvey{missing: missing}
-	// A table with garbage collection off is known to share its files.
-	if strings.EqualFold(s.Table.Properties["gc.enabled"], "false") {
-		return nil
+	switch {
+	case neededErr != nil && !errors.Is(neededErr, catalog.ErrUnsupported) && !errors.Is(neededErr, fs.ErrNotExist):
+		return fmt.Errorf("orphans were not looked for, since not every version could be read: %w", neededErr)
+	case len(missing) > 0:
+		doubt = "files are missing, and may only have been moved"
+	case strings.EqualFold(s.Table.Properties["gc.enabled"], "false"):
+		doubt = "gc.enabled is false, which says that the table shares its files"
 	}
-	foreign := foreignFolders(root, present)
-	for location, err := range s.Snapshot.Referenced(ctx) {
-		if err != nil {
-			return fmt.Errorf("orphans were not looked for, since not every version could be read: %w", err)
-		}
-		delete(present, location)
-	}
-	for location, entry := range present {
-		relative, _ := catalog.RelativeLocation(root, location)
-		if a.now.Sub(entry.Modified) > time.Duration(a.limits.OrphanAge) && !entry.Modified.IsZero() && !isHidden(relative) &&
-			!slices.ContainsFunc(foreign, func(folder string) bool { return strings.HasPrefix(relative, folder) }) {
-			s.storage.orphans.Files++
-			s.storage.orphans.Bytes += entry.Size
-		}
+	if doubt == "" {
+		s.storage.orphans = orphans
+	} else {
+		s.Table.Notes = append(s.Table.Notes, orphansWithheld(doubt))
 	}
 	return nil
 }
 
-func findMissing(ctx context.Context, s *Subject, present map[string]catalog.Entry) ([]string, error) {
+func orphansWithheld(why string) string { return "Orphan files are not reported: " + why + "." }
+
+// neededNames goes by file names alone, since the metadata may reach a folder under another
+// name than the listing does: through a mount, a link or an access point.
+func neededNames(ctx context.Context, snapshot *catalog.Snapshot) (textSet, error) {
+	names := textSet{}
+	for location, err := range snapshot.Referenced(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		names.add(path.Base(location))
+	}
+	return names, nil
+}
+
+func findMissing(ctx context.Context, s *Subject, present textSet) ([]string, error) {
 	missing := map[string]bool{}
 	for file, err := range s.Snapshot.Files(ctx, catalog.WithoutStats) {
 		if err != nil {
@@ -76,14 +112,17 @@ func findMissing(ctx context.Context, s *Subject, present map[string]catalog.Ent
 			needed = append(needed, d.Location)
 		}
 		for _, location := range needed {
-			if _, listed := present[location]; listed || location == "" || missing[location] {
+			if location == "" || present.has(location) || missing[location] {
 				continue
 			}
 			// The file may lie outside the folder.
-			if _, err := s.Storage.Stat(ctx, location); errors.Is(err, fs.ErrNotExist) {
+			switch _, err := s.Storage.Stat(ctx, location); {
+			case errors.Is(err, fs.ErrNotExist):
 				missing[location] = true
-			} else if err != nil {
+			case err != nil:
 				return nil, err
+			default:
+				present.add(location)
 			}
 		}
 	}
@@ -93,33 +132,21 @@ func findMissing(ctx context.Context, s *Subject, present map[string]catalog.Ent
 // isHidden reports whether a path has a part that the formats' own clean-ups leave alone.
 func isHidden(relative string) bool {
 	return slices.ContainsFunc(strings.Split(relative, "/"), func(part string) bool {
-		return strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") && !strings.Contains(part, "=")
+		return strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") && !strings.Contains(part, "=") && part != "_change_data"
 	})
 }
 
-// foreignFolders returns the folders under root, relative and with a final slash, that
-// hold another table's metadata. One folder can hold a Delta log and Iceberg metadata at once.
-func foreignFolders(root string, present map[string]catalog.Entry) []string {
-	formats := map[string]map[string]bool{}
-	for location := range present {
-		relative, _ := catalog.RelativeLocation(root, location)
-		for _, marker := range []string{"/_delta_log/", "/.hoodie/", "/metadata/"} {
-			folder, rest, found := strings.Cut("/"+relative, marker)
-			if found && (marker != "/metadata/" || strings.Contains(path.Base(rest), ".metadata.json")) {
-				if formats[folder] == nil {
-					formats[folder] = map[string]bool{}
-				}
-				formats[folder][marker] = true
-			}
-		}
+const deltaLog = "/_delta_log/"
+
+// isForeignMetadata reports whether a file under a table's root shows that another table lies
+// there too. The clean-up that a finding suggests would delete that table's files.
+func isForeignMetadata(snapshot *catalog.Snapshot, relative string) bool {
+	below := "/" + relative
+	if strings.Contains(path.Base(below), ".metadata.json") {
+		// The Iceberg reader vouches for the folder of its own metadata.
+		return snapshot.Iceberg == nil || path.Dir(snapshot.Iceberg.MetadataFile) != path.Dir(snapshot.Location+below)
 	}
-	var foreign []string
-	for folder, markers := range formats {
-		if folder != "" || len(markers) > 1 {
-			foreign = append(foreign, strings.TrimPrefix(folder+"/", "/"))
-		}
-	}
-	return foreign
+	return strings.Contains(below, "/.hoodie/") || strings.Contains(below, deltaLog) && (snapshot.Delta == nil || !strings.HasPrefix(below, deltaLog))
 }
 
 func (c *tableCheck) checkStorage() {
@@ -128,25 +155,21 @@ func (c *tableCheck) checkStorage() {
 	}
 	if missing := c.storage.missing; len(missing) > 0 {
 		// A file's path can hold its partition's value.
-		example := ", such as " + missing[0]
-		if slices.ContainsFunc(c.Fields, func(f *Field) bool { return f.Column.Masked }) && c.Table.Partitioning != nil {
-			example = ""
+		example := missing[0]
+		if c.Table.Scope == report.ScopeVisible || slices.ContainsFunc(c.Fields, func(f *Field) bool { return f.Column.Masked }) {
+			example = path.Base(example)
 		}
 		c.add(missingFiles, note{
-			message:  fmt.Sprintf("The current version needs %s that storage does not have%s.", unit.Many(len(missing), "file"), example),
+			message:  fmt.Sprintf("The current version needs %s that storage does not have, such as %s.", unit.Many(len(missing), "file"), example),
 			fix:      "Restore the files from the bucket's versions or a backup, or roll the table back to a version that is whole.",
 			evidence: evidence{"files": float64(len(missing))},
 		})
 	}
 	if orphans := c.storage.orphans; orphans.Files > 0 {
-		fix := "ALTER TABLE " + c.sqlName() + " EXECUTE remove_orphan_files(retention_threshold => '" + fmt.Sprint(int64(c.limits.OrphanAge/unit.Day)) + "d')"
-		if c.Table.Format == catalog.Delta {
-			fix = "In Spark: VACUUM " + c.sparkName()
-		}
 		c.add(orphanFiles, note{
 			message: fmt.Sprintf("No version needs %s older than %s. Removing them would free %s.",
-				unit.Many(orphans.Files, "file"), c.limits.OrphanAge, unit.Bytes(orphans.Bytes)),
-			fix: fix, evidence: evidence{"files": float64(orphans.Files), "bytes": float64(orphans.Bytes)},
+				unit.Many(orphans.Files, "file"), spellLimit(c.limits.OrphanAge), unit.Bytes(orphans.Bytes)),
+			fix: c.orphanRemoval(), evidence: evidence{"files": float64(orphans.Files), "bytes": float64(orphans.Bytes)},
 		})
 	}
 }

@@ -1,0 +1,145 @@
+package audit
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/lakeprof/lakeprof/profile/report"
+)
+
+// NextBaseline returns what a later scan should be compared with: the report, plus what the
+// baseline knew of the tables that this scan could not read or did not look at. So one bad
+// night neither hides drift nor makes old findings new. The caller closes the result.
+func (a *Auditor) NextBaseline(current *report.Report) (_ *report.Report, err error) {
+	next, err := report.New()
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, next.Close())
+		}
+	}()
+	next.Header, next.Findings = current.Header, slices.Clone(current.Findings)
+	for table, err := range current.Tables.All() {
+		if err == nil {
+			err = next.Tables.Put(table)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if a.baseline != nil {
+		gaps, err := a.carryTables(current, next)
+		if err != nil {
+			return nil, err
+		}
+		a.carrySources(next)
+		a.carryFindings(next, gaps)
+	}
+	return next, next.Recount()
+}
+
+// A gap is what a scan did not find out about a table or namespace.
+type gap int
+
+const (
+	noGap gap = iota
+	// storageGap means that its folder was not listed.
+	storageGap
+	// columnGap means that the engine failed on some of its columns.
+	columnGap
+	tableGap
+)
+
+// carryTables copies the baseline's tables that tell more than the current report, and returns
+// the gaps by the ID of the table and of its namespace.
+func (a *Auditor) carryTables(current, next *report.Report) (map[string]gap, error) {
+	gaps := map[string]gap{}
+	for old, err := range a.baseline.Tables.All() {
+		if err != nil {
+			return nil, err
+		}
+		now, err := current.Tables.Get(old.ID)
+		if err != nil {
+			return nil, err
+		}
+		found := a.gapIn(current, old, now)
+		gaps[old.ID], gaps[old.NamespaceID()] = found, max(found, gaps[old.NamespaceID()])
+		// An old entry that failed just as well is no better than the new one.
+		if found < tableGap || now != nil && (described(now) || !described(old)) && (old.Profile == nil || now.Profile != nil) {
+			continue
+		}
+		old.Trend = a.trendOf(old)
+		a.maskSaved(old)
+		if err := next.Tables.Put(old); err != nil {
+			return nil, err
+		}
+	}
+	return gaps, nil
+}
+
+// gapIn takes a table of the baseline, and the same table in the current report or nil.
+func (a *Auditor) gapIn(current *report.Report, old, now *report.Table) gap {
+	source := sourceNamed(current, old.Source)
+	switch {
+	case now == nil && wouldList(current, old):
+		return noGap
+	case now == nil, !described(now), failedAt(now.Errors, report.StageEngine), source != nil && failedAt(source.Errors, report.StageEngine):
+		return tableGap
+	case slices.ContainsFunc(now.Errors, func(e report.Error) bool { return e.Column != "" }):
+		return columnGap
+	case !a.config.CheckStorage, failedAt(now.Errors, report.StageAudit), source != nil && !source.Complete:
+		return storageGap
+	default:
+		return noGap
+	}
+}
+
+// carrySources keeps the account of the listing that saw more. With the carried tables it still holds.
+func (a *Auditor) carrySources(next *report.Report) {
+	listing := func(r *report.Report, source report.Source) report.Source {
+		if r.Stopped != "" {
+			source.Errors = append(slices.Clip(source.Errors), report.Error{Stage: report.StageCatalog, Message: r.Stopped})
+		}
+		return source
+	}
+	next.Sources = slices.Clone(next.Sources)
+	for i, source := range next.Sources {
+		next.Sources[i] = listing(next, source)
+	}
+	next.Stopped = ""
+	for _, old := range a.baseline.Sources {
+		old = listing(a.baseline, old)
+		switch source := sourceNamed(next, old.Name); {
+		case source == nil:
+			next.Sources = append(next.Sources, old)
+		case old.Complete && !source.Complete, failedAt(source.Errors, report.StageCatalog):
+			*source = old
+		}
+	}
+}
+
+// carryFindings keeps the baseline's findings that this scan had no way to repeat.
+func (a *Auditor) carryFindings(next *report.Report, gaps map[string]gap) {
+	positions := map[string]int{}
+	for i, finding := range next.Findings {
+		positions[finding.ID] = i
+	}
+	for _, old := range a.baseline.Findings {
+		rule, found := findRule(old.Rule), gaps[old.Table+old.Namespace]
+		switch i, again := positions[old.ID]; {
+		case rule == nil, rule.Group == groupDrift, found == noGap:
+		case found == storageGap && rule != missingFiles && rule != orphanFiles:
+		case again:
+			next.Findings[i].Subjects = slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.Subjects, next.Findings[i].Subjects))))
+		default:
+			// Only its identity and size are needed, and the rest may cite a value that is masked by now.
+			measure, measured := old.Evidence[rule.measure]
+			if old.Message, old.Fix, old.Evidence = rule.Summary, "", nil; measured {
+				old.Evidence = evidence{rule.measure: measure}
+			}
+			next.Findings = append(next.Findings, old)
+		}
+	}
+}
