@@ -38,7 +38,7 @@ func listingErrors(r *report.Report) []placedError {
 // allErrors returns the failures of the listings, then those of the tables.
 func allErrors(r *report.Report) ([]placedError, error) {
 	errs := listingErrors(r)
-	for table, err := range r.Tables.All() {
+	for table, err := range r.Tables.Outlines() {
 		if err != nil {
 			return nil, err
 		}

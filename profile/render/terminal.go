@@ -23,26 +23,14 @@ const maxListed = 40
 // Terminal writes an inventory of many tables, or the columns of a single one, in at most width columns.
 func Terminal(w io.Writer, r *report.Report, width int) error {
 	s := &screen{out: bufio.NewWriter(w), width: max(cmp.Or(width, DefaultWidth), minWidth)}
-	var failures []failure
-	for _, source := range r.Sources {
-		for _, e := range source.Errors {
-			failures = append(failures, failure{source.Name, e})
-		}
-		for _, namespace := range source.Namespaces {
-			for _, e := range namespace.Errors {
-				failures = append(failures, failure{source.Name + ":" + catalog.JoinName(namespace.Path...), e})
-			}
-		}
-	}
+	failures := listingErrors(r)
 	var inventory [][]string
 	var plans, notes []string
 	for table, err := range r.Tables.All() {
 		if err != nil {
 			return err
 		}
-		for _, e := range table.Errors {
-			failures = append(failures, failure{strings.TrimSpace(table.ID + " " + e.Column), e})
-		}
+		failures = append(failures, place(table.ID, table.Errors)...)
 		if table.Profile != nil && len(table.Profile.SQL) > 0 {
 			plans = append(plans, table.ID)
 		}
@@ -232,12 +220,7 @@ func (s *screen) finding(f report.Finding, markNew bool) {
 	}
 }
 
-type failure struct {
-	subject string
-	report.Error
-}
-
-func (s *screen) failures(failures []failure) {
+func (s *screen) failures(failures []placedError) {
 	if len(failures) == 0 {
 		return
 	}
@@ -248,7 +231,7 @@ func (s *screen) failures(failures []failure) {
 		if f.Silenced != nil {
 			stage += ", tolerated until " + f.Silenced.Until
 		}
-		s.paragraph("  ", "    ", fmt.Sprintf("%s (%s): %s", f.subject, stage, f.Message))
+		s.paragraph("  ", "    ", fmt.Sprintf("%s (%s): %s", f.subject(), stage, f.Message))
 	}
 	s.more(len(failures))
 }

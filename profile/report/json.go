@@ -32,7 +32,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	fmt.Fprintf(out, "%s,\n  \"tables\": [", bytes.TrimSuffix(head, []byte("\n}")))
 	separator := ""
 	for _, id := range r.Tables.IDs() {
-		table, err := r.Tables.encoded(id)
+		table, err := r.Tables.read(r.Tables.entry(id).whole)
 		if err != nil {
 			return err
 		}

@@ -116,3 +116,11 @@ func TestTotalsCountATableOnce(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestIDsOfNamesThatAreNotUTF8StayApart(t *testing.T) {
+	id := func(name string) string { return report.TableID("s", catalog.Name{Table: name}) }
+	r := reportOf(t, &report.Table{ID: id("caf\xe9")}, &report.Table{ID: id("caf\xe8")})
+	if diff := cmp.Diff([]string{`s:"caf\xe8"`, `s:"caf\xe9"`}, r.Tables.IDs()); diff != "" || r.Totals.Tables != 2 {
+		t.Error(diff, r.Totals)
+	}
+}

@@ -1,8 +1,11 @@
 package report
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/lakeprof/lakeprof/catalog"
 )
@@ -72,8 +75,20 @@ type Table struct {
 	Errors []Error      `json:"errors,omitempty"`
 }
 
-// TableID returns the id of a table in a source.
-func TableID(source string, name catalog.Name) string { return source + ":" + name.String() }
+// TableID returns the id of a table in a source. Bytes that are not UTF-8, which a
+// folder's name can hold and JSON cannot, are written as escapes.
+func TableID(source string, name catalog.Name) string {
+	id := source + ":" + name.String()
+	var valid strings.Builder
+	for at, r := range id {
+		if _, size := utf8.DecodeRuneInString(id[at:]); r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&valid, `\x%02x`, id[at])
+		} else {
+			valid.WriteRune(r)
+		}
+	}
+	return valid.String()
+}
 
 // FullName returns the table's name inside its source.
 func (t *Table) FullName() catalog.Name { return catalog.Name{Namespace: t.Namespace, Table: t.Name} }

@@ -16,7 +16,13 @@ type Tables struct {
 	mu    sync.Mutex
 	file  *os.File
 	size  int64
-	index map[string]extent
+	index map[string]entry
+}
+
+// An entry says where a table lies in the file, once whole and once as an outline.
+type entry struct {
+	whole, outline extent
+	holdsValues    bool
 }
 
 type extent struct{ offset, length int64 }
@@ -29,7 +35,7 @@ func New() (*Report, error) {
 	}
 	// Where an open file can lose its name, nothing is left behind even after a crash.
 	_ = os.Remove(file.Name())
-	return &Report{Header: Header{ReportVersion: Version}, Tables: &Tables{file: file, index: map[string]extent{}}}, nil
+	return &Report{Header: Header{ReportVersion: Version}, Tables: &Tables{file: file, index: map[string]entry{}}}, nil
 }
 
 func (t *Tables) close() error {
@@ -42,21 +48,21 @@ func (t *Tables) close() error {
 
 // Put adds a table, or replaces the one with its ID.
 func (t *Tables) Put(table *Table) error {
-	encoded, err := marshal(table, "    ")
-	if err != nil {
+	brief := *table
+	brief.Columns, brief.History, brief.Trend = nil, nil, nil
+	whole, wholeErr := marshal(table, "    ")
+	outline, outlineErr := json.Marshal(&brief)
+	if err := errors.Join(wholeErr, outlineErr); err != nil {
 		return fmt.Errorf("encode %s: %w", table.ID, err)
 	}
-	return t.put(table.ID, encoded)
-}
-
-func (t *Tables) put(id string, encoded []byte) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if _, err := t.file.WriteAt(encoded, t.size); err != nil {
-		return fmt.Errorf("keep %s in a temporary file (TMPDIR chooses where): %w", id, err)
+	if _, err := t.file.WriteAt(slices.Concat(whole, outline), t.size); err != nil {
+		return fmt.Errorf("keep %s in a temporary file (TMPDIR chooses where): %w", table.ID, err)
 	}
-	t.index[id] = extent{t.size, int64(len(encoded))}
-	t.size += int64(len(encoded))
+	middle := t.size + int64(len(whole))
+	t.index[table.ID] = entry{extent{t.size, int64(len(whole))}, extent{middle, int64(len(outline))}, table.holdsValues()}
+	t.size = middle + int64(len(outline))
 	return nil
 }
 
@@ -82,33 +88,44 @@ func (t *Tables) IDs() []string {
 }
 
 // Get returns a table, or nil if there is none with that ID.
-func (t *Tables) Get(id string) (*Table, error) {
-	encoded, err := t.encoded(id)
-	if err != nil || encoded == nil {
+func (t *Tables) Get(id string) (*Table, error) { return t.decode(t.entry(id).whole) }
+
+func (t *Tables) entry(id string) entry {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.index[id]
+}
+
+func (t *Tables) read(at extent) ([]byte, error) {
+	encoded := make([]byte, at.length)
+	_, err := t.file.ReadAt(encoded, at.offset)
+	return encoded, err
+}
+
+func (t *Tables) decode(at extent) (*Table, error) {
+	encoded, err := t.read(at)
+	if err != nil || len(encoded) == 0 {
 		return nil, err
 	}
 	table := new(Table)
 	return table, json.Unmarshal(encoded, table)
 }
 
-func (t *Tables) encoded(id string) ([]byte, error) {
-	t.mu.Lock()
-	at, found := t.index[id]
-	t.mu.Unlock()
-	if !found {
-		return nil, nil
-	}
-	encoded := make([]byte, at.length)
-	_, err := t.file.ReadAt(encoded, at.offset)
-	return encoded, err
-}
-
 // All yields the tables in the order of their IDs, and stops at the first error.
 func (t *Tables) All() iter.Seq2[*Table, error] {
+	return t.each(func(e entry) extent { return e.whole })
+}
+
+// Outlines is like All, but leaves out each table's columns, history and trend, and so is far faster.
+func (t *Tables) Outlines() iter.Seq2[*Table, error] {
+	return t.each(func(e entry) extent { return e.outline })
+}
+
+func (t *Tables) each(part func(entry) extent) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
 		for _, id := range t.IDs() {
-			table, err := t.Get(id)
-			if !yield(table, err) || err != nil {
+			table, err := t.decode(part(t.entry(id)))
+			if (table != nil || err != nil) && !yield(table, err) || err != nil {
 				return
 			}
 		}

@@ -169,23 +169,15 @@ func (r *Report) GroupBy(key string) (*Groups, error) {
 
 // eachTableSizedFirst lets an entry whose files were read stand for its table, not one that failed.
 func (r *Report) eachTableSizedFirst(visit func(*Table)) error {
-	var unsized []string
-	for table, err := range r.Tables.All() {
-		switch {
-		case err != nil:
-			return err
-		case table.Bytes == nil:
-			unsized = append(unsized, table.ID)
-		default:
-			visit(table)
+	for _, sized := range []bool{true, false} {
+		for table, err := range r.Tables.Outlines() {
+			if err != nil {
+				return err
+			}
+			if (table.Bytes != nil) == sized {
+				visit(table)
+			}
 		}
-	}
-	for _, id := range unsized {
-		table, err := r.Tables.Get(id)
-		if err != nil {
-			return err
-		}
-		visit(table)
 	}
 	return nil
 }
@@ -193,11 +185,8 @@ func (r *Report) eachTableSizedFirst(visit func(*Table)) error {
 // Recount sets the header's Totals and HoldsValues from the tables.
 func (r *Report) Recount() error {
 	total := counter{seen: map[string]bool{}}
-	r.HoldsValues = false
-	err := r.eachTableSizedFirst(func(table *Table) {
-		total.add(table)
-		r.HoldsValues = r.HoldsValues || table.holdsValues()
-	})
+	r.HoldsValues = slices.ContainsFunc(r.Tables.IDs(), func(id string) bool { return r.Tables.entry(id).holdsValues })
+	err := r.eachTableSizedFirst(total.add)
 	r.Totals = total.Totals
 	return err
 }
