@@ -3,7 +3,10 @@
 package audit_test
 
 import (
+	"context"
 	"database/sql"
+	"io"
+	"iter"
 	"os"
 	"regexp"
 	"slices"
@@ -13,13 +16,14 @@ import (
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/catalog/catalogtest"
 	"github.com/lakeprof/lakeprof/catalog/catalogtest/stack"
+	"github.com/lakeprof/lakeprof/catalog/glue"
 	"github.com/lakeprof/lakeprof/catalog/hive"
 	"github.com/lakeprof/lakeprof/engine/trino"
 	"github.com/lakeprof/lakeprof/profile"
 	"github.com/lakeprof/lakeprof/profile/report"
 )
 
-// A metastoreLake is one schema of the Hive Metastore, whose files are local and so can be dated back.
+// A metastoreLake is one schema of the Hive Metastore, whose files are local, or of Glue, whose files are on S3.
 type metastoreLake struct {
 	*lake
 	stack.Schema
@@ -27,7 +31,14 @@ type metastoreLake struct {
 }
 
 func newMetastoreLake(t *testing.T, in stack.Catalog) metastoreLake {
-	metastore, err := hive.Open(t.Context(), hive.Options{Address: strings.TrimPrefix(stack.MetastoreURL(t), "thrift://")})
+	var metastore catalog.Catalog
+	var err error
+	if in == stack.GlueDelta {
+		stack.GlueURL(t)
+		metastore, err = glue.Open(t.Context(), glue.Options{})
+	} else {
+		metastore, err = hive.Open(t.Context(), hive.Options{Address: strings.TrimPrefix(stack.MetastoreURL(t), "thrift://")})
+	}
 	must(t, err)
 	t.Cleanup(func() { must(t, metastore.Close()) })
 	engine, err := trino.Open(t.Context(), trino.Options{URL: stack.TrinoURL(t), Catalogs: []string{string(in)}})
@@ -35,8 +46,21 @@ func newMetastoreLake(t *testing.T, in stack.Catalog) metastoreLake {
 	t.Cleanup(func() { must(t, engine.Close()) })
 	m := metastoreLake{newLake(t), stack.NewSchema(t, in), metastore}
 	m.dir, m.options.Settings.Level = catalog.CleanLocation(m.Location), profile.Basic
-	m.adjust = func(s *profile.Source) { s.Engine = engine }
+	m.adjust = func(s *profile.Source) { s.Engine, s.Storage = engine, aMonthLater{store} }
 	return m
+}
+
+// aMonthLater makes every file look old, which an object store offers no other way to do.
+type aMonthLater struct{ catalog.Storage }
+
+func (s aMonthLater) Walk(ctx context.Context, folder string) iter.Seq2[catalog.Entry, error] {
+	return func(yield func(catalog.Entry, error) bool) {
+		for entry, err := range s.Storage.Walk(ctx, folder) {
+			if entry.Modified = entry.Modified.Add(-30 * day); !yield(entry, err) {
+				return
+			}
+		}
+	}
 }
 
 // audit scans the schema as if it were the whole catalog, and returns its errors and warnings.
@@ -73,6 +97,9 @@ func (m metastoreLake) mend(findings []report.Finding, rules ...string) {
 	session, err := db.Conn(m.Context())
 	must(m.T, err)
 	defer session.Close()
+	// The fix for a table that Trino could not measure names no catalog.
+	_, err = session.ExecContext(m.Context(), "USE "+stack.Quote(string(m.Catalog), "information_schema"))
+	must(m.T, err)
 	for _, finding := range findings {
 		for statement := range strings.SplitSeq(statementStart.FindString(finding.Fix), "; ") {
 			if _, err := session.ExecContext(m.Context(), statement); err != nil {
@@ -86,7 +113,8 @@ func (m metastoreLake) files() (names []string) {
 	entries, err := catalogtest.Collect(store.Walk(m.Context(), m.dir))
 	must(m.T, err)
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Location, ".crc") {
+		// Trino 434's clean-up also takes the statistics files that the metadata names.
+		if !strings.HasSuffix(entry.Location, ".crc") && !strings.HasSuffix(entry.Location, ".stats") {
 			names = append(names, entry.Location)
 		}
 	}
@@ -95,31 +123,37 @@ func (m metastoreLake) files() (names []string) {
 
 const someRows = "SELECT n, 'k=/' || CAST(n % 2 AS varchar) AS part FROM UNNEST(sequence(1, 1000)) AS numbers(n)"
 
-// Trino's own clean-up is the second opinion on which files are orphans.
 func TestOrphansAndDebtOfTablesThatTrinoWrote(t *testing.T) {
 	t.Parallel()
-	for _, in := range []stack.Catalog{stack.HMSIceberg, stack.HMSDelta} {
+	for _, in := range []stack.Catalog{stack.HMSIceberg, stack.GlueDelta} {
 		t.Run(string(in), func(t *testing.T) {
 			t.Parallel()
 			m := newMetastoreLake(t, in)
 			table := m.CreateTable(t, "t", someRows, stack.PartitionedBy("part"))
 			stack.Exec(t, "INSERT INTO "+table.SQL+" "+someRows, "DELETE FROM "+table.SQL+" WHERE n % 5 = 0 AND n < 500")
-			age(t, m.dir, 30*day)
 			m.config = "check_storage: true"
 			_, serious := m.audit()
 			same(t, "findings on a healthy table", serious, nil)
 
 			needed := m.files()
-			m.write("t/data/stray.parquet", "stray")
-			age(t, m.dir, 30*day)
+			stray := m.dir + "/t/data/stray.parquet"
+			must(t, store.Write(t.Context(), stray, func(w io.Writer) error {
+				_, err := io.WriteString(w, "stray")
+				return err
+			}))
+			local := in == stack.HMSIceberg
+			if local {
+				age(t, m.dir, 30*day)
+			}
 			r, serious := m.audit()
 			m.mend(serious, "orphan-files")
 			same(t, "drift", r.drift(), nil)
 			same(t, "evidence", serious[0].Evidence, map[string]float64{"files": 1, "bytes": 5})
-			same(t, "files after the clean-up", m.files(), needed)
+			// Where the files really are old, Trino's clean-up is a second opinion.
+			same(t, "files after the clean-up", slices.DeleteFunc(m.files(), func(f string) bool { return !local && f == stray }), needed)
 
 			m.config = "{thresholds: {min_files: 4, position_delete_share: 5%, snapshots: 2}, severities: {no-description: warning}}"
-			rules := pick(in == stack.HMSIceberg, []string{"delete-debt", "no-description", "small-files", "snapshot-build-up"}, []string{"no-description", "small-files"})
+			rules := pick(local, []string{"delete-debt", "no-description", "small-files", "snapshot-build-up"}, []string{"no-description", "small-files"})
 			_, serious = m.audit()
 			m.mend(serious, rules...)
 
@@ -130,10 +164,12 @@ func TestOrphansAndDebtOfTablesThatTrinoWrote(t *testing.T) {
 			same(t, "tables and rows that are left", stack.Query(t, "SELECT count(*), (SELECT count(*) FROM "+table.SQL+") FROM "+
 				string(in)+".information_schema.tables WHERE table_schema = '"+m.Schema.Name+"'"), [][]string{{"1", "1802"}})
 
-			m.remove("t")
-			m.config = "silences: [{rule: failure, reason: gone, until: 2999-01-01}]"
-			_, serious = m.audit()
-			m.mend(serious, "location-missing")
+			if local {
+				m.remove("t")
+				m.config, m.baseline = "silences: [{rule: failure, reason: gone, until: 2999-01-01}]", nil
+				_, serious = m.audit()
+				m.mend(serious, "location-missing")
+			}
 		})
 	}
 }
