@@ -31,6 +31,9 @@ type Table struct {
 	MetadataLocation string
 	// Metadata is that file's content, where the catalog sends it along.
 	Metadata []byte
+	// EngineName is the table's whole name in the engine that listed it, for a table that
+	// only this engine can read.
+	EngineName []string
 	// Discovered is set for a table found on storage, not in a catalog. Such a table
 	// may be a copy, so paths inside its metadata are taken relative to Location.
 	Discovered bool

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/engine"
@@ -22,6 +23,8 @@ type Engine struct {
 	db         *sql.DB
 	dir        string
 	spoolLimit int64
+	// views is held while a statement's tables have their names.
+	views sync.Mutex
 }
 
 var _ engine.Engine = (*Engine)(nil)

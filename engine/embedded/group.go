@@ -207,20 +207,14 @@ func (g *group) named(path []catalog.Column) string {
 	if t.Kind.IsScalar() {
 		return g.scalar(path)
 	}
-	x := g.locate(path).sql
+	here := g.locate(path)
+	x := here.sql
 	if t.Kind != catalog.Struct || len(t.Fields) == 0 {
-		if x == "" {
-			return "NULL"
-		}
-		return x
+		return rebuild(x, here.at, t, g.snapshot.MatchByID, 0)
 	}
 	fields := make([]string, len(t.Fields))
 	for i, field := range t.Fields {
 		fields[i] = textLiteral(field.Name) + ": " + g.named(append(slices.Clip(path), field))
 	}
-	present := "false"
-	if x != "" {
-		present = x + " IS NOT NULL"
-	}
-	return "CASE WHEN " + present + " THEN {" + strings.Join(fields, ", ") + "} END"
+	return "CASE WHEN " + orNull(x) + " IS NOT NULL THEN {" + strings.Join(fields, ", ") + "} END"
 }

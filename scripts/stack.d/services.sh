@@ -3,8 +3,8 @@
 #   start_NAME    ends in `detach COMMAND`; runs in an empty folder, with the environment below
 #   ready_NAME    succeeds once it answers; is tried again until it does
 
-services=(trino metastore seaweedfs moto)
-declare -A ports=([trino]=8080 [metastore]=9083 [seaweedfs]="8333 8181 8888 9333 9340" [moto]=5000)
+services=(trino metastore seaweedfs moto postgres)
+declare -A ports=([trino]=8080 [metastore]=9083 [seaweedfs]="8333 8181 8888 9333 9340" [moto]=5000 [postgres]=5433)
 
 environment=(
   AWS_ACCESS_KEY_ID=test
@@ -34,10 +34,11 @@ start_trino() {
   local home=$envs/trino/opt/trino-server plugin
   # Loading only the plug-ins in use saves most of the start-up time.
   mkdir plugin
-  for plugin in tpch memory hive iceberg delta-lake hudi; do ln -s "$home/plugin/$plugin" plugin/; done
+  for plugin in tpch memory hive iceberg delta-lake hudi postgresql; do ln -s "$home/plugin/$plugin" plugin/; done
   mkdir -p etc/catalog
   write_catalog tpch tpch
   write_catalog memory memory
+  write_catalog pg pg
   write_catalog hms_hive hive hms s3
   write_catalog hms_iceberg iceberg hms s3
   write_catalog hms_delta delta hms s3
@@ -109,3 +110,15 @@ install_moto() { install_env moto python=3.11 moto flask-cors; }
 start_moto() { detach "$envs/moto/bin/python" "$config/run_moto.py" -H 127.0.0.1 -p 5000; }
 
 ready_moto() { http http://127.0.0.1:5000/moto-api/; }
+
+install_postgres() { install_env postgres postgresql=18; }
+
+# PostgreSQL refuses to run as root. In a user namespace, root passes for another user.
+start_postgres() {
+  local bin=$envs/postgres/bin unprivileged=()
+  ((EUID != 0)) || unprivileged=(unshare --user --map-user=1000 --map-group=1000)
+  "${unprivileged[@]}" "$bin/initdb" -D data -U test --auth=trust --encoding=UTF8 --no-locale --no-sync
+  detach "${unprivileged[@]}" "$bin/postgres" -D data -h 127.0.0.1 -p 5433 -k '' -c fsync=off -c synchronous_commit=off
+}
+
+ready_postgres() { "$envs/postgres/bin/pg_isready" -h 127.0.0.1 -p 5433 -U test; }

@@ -46,10 +46,19 @@ func Load(path string) (*File, error) {
 	return file, nil
 }
 
-func parse(content []byte) (*File, error) {
+// PlainText returns a file's content as UTF-8, without a byte-order mark.
+func PlainText(content []byte) ([]byte, error) {
 	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
 		return nil, errors.New("the file is not UTF-8 text: save it as UTF-8")
+	}
+	return content, nil
+}
+
+func parse(content []byte) (*File, error) {
+	content, err := PlainText(content)
+	if err != nil {
+		return nil, err
 	}
 	content = bytes.ReplaceAll(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	decoder := yaml.NewDecoder(bytes.NewReader(content), yaml.Strict(), yaml.CustomUnmarshaler(parseBool), yaml.CustomUnmarshaler(parseString))

@@ -23,6 +23,12 @@ func Width(w io.Writer) int {
 	return width
 }
 
+// IsTerminal reports whether a person types into r.
+func IsTerminal(r io.Reader) bool {
+	file, ok := r.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 // A Bar counts finished things. A nil Bar shows nothing.
 type Bar struct {
 	container *mpb.Progress
@@ -38,6 +44,15 @@ func Start(w io.Writer, things string) *Bar {
 	return &Bar{container, container.AddBar(0,
 		mpb.PrependDecorators(decor.CountersNoUnit("%d of %d "+things)),
 		mpb.AppendDecorators(decor.Elapsed(decor.ET_STYLE_GO)))}
+}
+
+// Count draws a spinner for things whose total is not known, if w is a terminal.
+func Count(w io.Writer, things string) *Bar {
+	if Width(w) == 0 {
+		return nil
+	}
+	container := mpb.New(mpb.WithOutput(w), mpb.WithWidth(1))
+	return &Bar{container, container.AddSpinner(0, mpb.AppendDecorators(decor.CurrentNoUnit("%d "+things+", "), decor.Elapsed(decor.ET_STYLE_GO)))}
 }
 
 // Set moves the bar. The total may grow.
