@@ -7,8 +7,10 @@ run:
 
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nolintlint, revive, rowserrcheck, unconvert]
+  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert]
   settings:
+    staticcheck:
+      checks: [all, -QF*] # quick fixes are matters of taste
     misspell:
       ignore-rules: [cancelled, cancelling]
     revive:

@@ -162,10 +162,10 @@ func (s *scan) step(ctx context.Context, do func(ctx context.Context) error) (er
 
 // stopCause says why a context ended, in a reader's words where its owner gave no cause.
 func stopCause(ctx context.Context) error {
-	switch cause := context.Cause(ctx); cause { //nolint:errorlint // a cause that wraps one of these is the owner's
-	case context.Canceled:
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, context.Canceled):
 		return errors.New("interrupted")
-	case context.DeadlineExceeded:
+	case errors.Is(cause, context.DeadlineExceeded):
 		return errors.New("out of time")
 	default:
 		return cause

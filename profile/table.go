@@ -151,7 +151,7 @@ func (t *tableScan) open(ctx context.Context) (*catalog.Snapshot, error) {
 func (t *tableScan) wantsEngine() bool {
 	switch engine := t.source.Engine; {
 	case engine == nil, t.Entry.Format == catalog.View:
-	case t.Entry.Format == catalog.Other:
+	case t.Entry.Format == catalog.Other && t.Entry.EngineName == nil:
 		t.note("Not profiled: it is not a Delta, Iceberg, Hudi or plain table.")
 	case engine.ReadsFiles() && t.settings.Governed:
 		t.note("Not profiled: reading a governed table's files would bypass its access control. Use a Trino engine.")

@@ -18,6 +18,8 @@ import (
 // A queryError is Trino's refusal of a statement.
 type queryError struct {
 	name, message string
+	// usersOwn says that the user wrote the statement.
+	usersOwn bool
 }
 
 // position points into SQL that the user never sees.
@@ -26,6 +28,8 @@ var position = regexp.MustCompile(`^line \d+:\d+: `)
 func (e *queryError) Error() string {
 	text := fmt.Sprintf("Trino: %s (%s)", position.ReplaceAllString(e.message, ""), e.name)
 	switch {
+	case e.usersOwn:
+		return fmt.Sprintf("Trino: %s (%s)", e.message, e.name)
 	case needsFilter(e):
 		return text + "; give the table a partition filter with --where, or where: in the config"
 	case e.name == "PERMISSION_DENIED":
@@ -84,7 +88,7 @@ func (e *Engine) explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	if refusal, ok := errors.AsType[*client.ErrTrino](err); ok {
-		return &queryError{refusal.ErrorName, refusal.Message}
+		return &queryError{name: refusal.ErrorName, message: refusal.Message}
 	}
 	if cause, ok := errors.AsType[*net.OpError](err); ok {
 		return fmt.Errorf("the Trino coordinator at %s is %w: %w", e.address, catalog.ErrUnreachable, cause)

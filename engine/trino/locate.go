@@ -28,6 +28,11 @@ var connectorKinds = map[catalog.Format][]string{
 	catalog.Hive:    {"hive", "hive-hadoop2", "lakehouse"},
 }
 
+// reads reports whether the connector is one for any of the formats.
+func (c connector) reads(formats ...catalog.Format) bool {
+	return slices.ContainsFunc(formats, func(f catalog.Format) bool { return slices.Contains(connectorKinds[f], c.Kind) })
+}
+
 func (e *Engine) loadConnectors(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, helloTimeout,
 		fmt.Errorf("the Trino coordinator at %s ran no query within %s: check its queue", e.address, helloTimeout))
@@ -52,7 +57,7 @@ func (e *Engine) candidates(format catalog.Format) []connector {
 	for _, c := range e.connectors {
 		named := slices.ContainsFunc(e.options.Catalogs, func(name string) bool { return strings.EqualFold(name, c.Catalog) })
 		switch {
-		case len(e.options.Catalogs) > 0 && !named, !slices.Contains(connectorKinds[format], c.Kind):
+		case len(e.options.Catalogs) > 0 && !named, !c.reads(format):
 		case c.Catalog == e.lastFound[format]:
 			found = slices.Insert(found, 0, c)
 		default:
@@ -66,6 +71,13 @@ func (e *Engine) candidates(format catalog.Format) []connector {
 // elsewhere is never taken for it.
 func (e *Engine) locate(ctx context.Context, target engine.Target) (connector, string, error) {
 	table := target.Table
+	if table.EngineName != nil {
+		i := slices.IndexFunc(e.connectors, func(c connector) bool { return c.Catalog == table.EngineName[0] })
+		if i < 0 {
+			return connector{}, "", fmt.Errorf("the Trino at %s has no catalog %s", e.address, table.EngineName[0])
+		}
+		return e.connectors[i], onepass.Identifier(table.EngineName...), nil
+	}
 	candidates := e.candidates(table.Format)
 	if len(candidates) == 0 {
 		return connector{}, "", fmt.Errorf("the Trino at %s has no catalog for %s tables: add one, or use --engine embedded",

@@ -2,6 +2,7 @@ package trino
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -27,8 +28,21 @@ type result struct {
 	bytes int64
 }
 
-// query runs a statement, and leaves nothing running. A session property is written name=value.
+// query returns all of a statement's rows. A session property is written name=value.
 func (e *Engine) query(ctx context.Context, statement string, properties ...string) (result, error) {
+	var all [][]sql.NullString
+	last, err := e.stream(ctx, statement, properties, func(rows *sql.Rows, _ *tap) (err error) {
+		all, err = onepass.ScanAll(rows)
+		return err
+	})
+	if err != nil {
+		return result{bytes: last.Stats.PhysicalInputBytes}, err
+	}
+	return result{all, last.columns(), last.Stats.PhysicalInputBytes}, nil
+}
+
+// stream runs a statement, and leaves nothing running. It returns the coordinator's last reply.
+func (e *Engine) stream(ctx context.Context, statement string, properties []string, read func(*sql.Rows, *tap) error) (reply, error) {
 	var arguments []any
 	if len(properties) > 0 {
 		// The header replaces the connection's own, so those properties are repeated.
@@ -37,23 +51,18 @@ func (e *Engine) query(ctx context.Context, statement string, properties ...stri
 		}
 		arguments = append(arguments, sql.Named("X-Trino-Session", strings.Join(properties, ",")))
 	}
-	var answer result
 	listener := new(tap)
 	rows, err := e.db.QueryContext(context.WithValue(ctx, tapKey{}, listener), statement, arguments...)
 	if err == nil {
-		answer.rows, err = onepass.ScanAll(rows)
+		err = cmp.Or(read(rows, listener), rows.Close())
 	}
 	last, header := listener.last()
-	answer.bytes = last.Stats.PhysicalInputBytes
 	// To the driver, a cancelled query can look like one that ended without rows.
 	if err != nil || ctx.Err() != nil {
 		e.cancel(ctx, last.NextURI, header)
-		return result{bytes: answer.bytes}, e.explain(ctx, err)
+		return last, e.explain(ctx, err)
 	}
-	for _, column := range last.Columns {
-		answer.columns = append(answer.columns, catalog.Column{Name: column.Name, Type: parseType(column.Type)})
-	}
-	return answer, nil
+	return last, nil
 }
 
 // cancel stops a query that has not ended. The driver does that only for some
@@ -96,6 +105,14 @@ type reply struct {
 	Stats struct {
 		PhysicalInputBytes int64 `json:"physicalInputBytes"`
 	} `json:"stats"`
+}
+
+func (r reply) columns() []catalog.Column {
+	var columns []catalog.Column
+	for _, column := range r.Columns {
+		columns = append(columns, catalog.Column{Name: column.Name, Type: parseType(column.Type)})
+	}
+	return columns
 }
 
 type tapKey struct{}

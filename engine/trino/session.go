@@ -23,15 +23,25 @@ type session struct {
 	// from is the table's name with its version, if pinned.
 	from       string
 	properties []string
+	// countsBytes says that Trino knows how much it reads of the table, as it does for files.
+	countsBytes bool
 }
 
 // Open implements [engine.Engine].
 func (e *Engine) Open(ctx context.Context, target engine.Target) (engine.Session, error) {
+	s, err := e.open(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (e *Engine) open(ctx context.Context, target engine.Target) (*session, error) {
 	found, name, err := e.locate(ctx, target)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{engine: e, from: name}
+	s := &session{engine: e, from: name, countsBytes: found.reads(catalog.Iceberg, catalog.Delta, catalog.Hudi, catalog.Hive)}
 	s.relation = engine.Relation{Name: name, LimitsBytes: true, SelectsFiles: target.Snapshot != nil && target.Table.Format != catalog.Hudi}
 	if err := s.pin(ctx, found.Catalog, target); err != nil {
 		return nil, err
@@ -40,7 +50,7 @@ func (e *Engine) Open(ctx context.Context, target engine.Target) (engine.Session
 		return nil, fmt.Errorf("the Trino catalog %s cannot read an earlier version of a %s table: use --engine embedded",
 			found.Catalog, target.Table.Format)
 	}
-	if target.Table.Format == catalog.Hive {
+	if found.reads(catalog.Hive) && (target.Table.Format == catalog.Hive || target.Table.EngineName != nil) {
 		// By default the Hive connector rounds timestamps to milliseconds.
 		s.properties = []string{found.Catalog + ".timestamp_precision=MICROSECONDS"}
 		if s.describe(ctx) == nil {
@@ -99,6 +109,9 @@ func (s *session) Relation() engine.Relation { return s.relation }
 
 func (s *session) Measure(ctx context.Context, request engine.Request) (*engine.Partial, error) {
 	passes, err := s.passes(ctx, request)
+	if err == nil {
+		err = s.checkSize(ctx, request.Where, request.ByteLimit)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -191,12 +204,11 @@ type reader struct {
 }
 
 func (r *reader) Query(ctx context.Context, statement string) ([]sql.NullString, engine.Usage, error) {
-	properties := r.properties
-	if left := r.byteLimit - r.bytesRead; left > 0 {
-		properties = append(slices.Clip(properties), fmt.Sprintf("query_max_scan_physical_bytes=%dB", left))
-	} else if r.byteLimit > 0 {
+	left := r.byteLimit - r.bytesRead
+	if r.byteLimit > 0 && left <= 0 {
 		return nil, engine.Usage{}, engine.ErrByteLimit
 	}
+	properties := slices.Concat(r.properties, byteLimit(left))
 	answer, err := r.engine.query(ctx, statement, properties...)
 	r.bytesRead += answer.bytes
 	return slices.Concat(answer.rows...), engine.Usage{Queries: 1, Bytes: answer.bytes}, err

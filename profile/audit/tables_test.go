@@ -103,7 +103,7 @@ func (d *deltaTable) needs(readerFeature string) *deltaTable {
 // add writes one file. Its statistics are the row count, and whatever else is claimed.
 func (d *deltaTable) add(data []object, claims ...object) *deltaTable {
 	schema := arrow.NewSchema(d.fields, nil)
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(d.toJSON(data)), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(d.toJSON(data)))
 	must(d.T, err)
 	var file bytes.Buffer
 	must(d.T, pqarrow.WriteTable(array.NewTableFromRecords(schema, []arrow.RecordBatch{batch}), &file, 1<<20, nil, pqarrow.DefaultWriterProps()))

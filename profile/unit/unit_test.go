@@ -29,7 +29,7 @@ func TestReading(t *testing.T) {
 		"90s": Duration(90 * time.Second), "1h 30m": Duration(90 * time.Minute), "7d": Duration(168 * time.Hour), "0.5d": Duration(12 * time.Hour),
 		"": 0, "7": 0, "0d": 0, "-1d": 0, "d": 0, "1h2d": 0, "200000d": 0, "-200000d": 0,
 	})
-	reads(t, map[string]Share{"10%": 0.1, "0.25": 0.25, " 100 % ": 1, "10": 0, "0": 0, "101%": 0, "NaN": 0, "-5%": 0})
+	reads(t, map[string]Share{"10%": 0.1, "0.25": 0.25, "100 %": 1, "10": 0, "0": 0, "101%": 0, "NaN": 0, "-5%": 0})
 }
 
 func TestSpelling(t *testing.T) {

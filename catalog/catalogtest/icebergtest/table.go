@@ -173,7 +173,7 @@ func (w *Table) batch(schema *iceberg.Schema, rows []Row) arrow.RecordBatch {
 	w.must(err)
 	text, err := json.Marshal(rows)
 	w.must(err)
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, converted, bytes.NewReader(text), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, converted, bytes.NewReader(text))
 	w.must(err)
 	return batch
 }

@@ -53,7 +53,7 @@ func Parquet(t testing.TB, fields []arrow.Field, rowGroups ...string) string {
 		t.Fatal(err)
 	}
 	for _, rows := range rowGroups {
-		batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows), array.WithUseNumber())
+		batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ import (
 
 // An openEngine is an engine, or why it could not be reached.
 type openEngine struct {
-	engine      engine.Engine
+	engine      engine.Querier
 	unreachable error
 }
 
@@ -100,8 +101,62 @@ func (p *Pool) trinoOptions(name string) (trino.Options, error) {
 	}, r.Err()
 }
 
-// openInTrino opens a catalog that only Trino knows.
-func (p *Pool) openInTrino(ctx context.Context, source *profile.Source, name string) error {
-	_, _ = ctx, name
-	return fmt.Errorf("trino:%s is %w", source.Address, catalog.ErrUnsupported)
+// Querier opens the engine that runs SQL over some targets: the named one, else the one
+// that the targets' sources have, else the embedded one. Without targets, the configuration's only engine will do.
+func (p *Pool) Querier(ctx context.Context, name string, targets []*Target) (engine.Querier, error) {
+	if name == "" {
+		var err error
+		if name, err = p.sharedEngine(targets); err != nil {
+			return nil, err
+		}
+	}
+	if name == config.EngineNone {
+		return nil, errors.New("this needs an engine: use --engine embedded, or a Trino URL")
+	}
+	opened, err := p.engine(ctx, name)
+	if err = cmp.Or(err, opened.unreachable); err != nil {
+		return nil, err
+	}
+	return opened.engine, nil
+}
+
+func (p *Pool) sharedEngine(targets []*Target) (string, error) {
+	resolver := p.file.Resolver()
+	var names []string
+	for _, target := range targets {
+		if name := resolver.Text(target.Engine); name != "" && name != config.EngineNone && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 && (len(targets) == 0 || slices.ContainsFunc(targets, func(t *Target) bool { return t.kind == kindTrino })) {
+		names = slices.Sorted(maps.Keys(p.file.Engines))
+	}
+	if len(names) > 1 {
+		return "", errors.New("several engines are configured for this: choose one with --engine")
+	}
+	return append(names, config.EngineEmbedded)[0], resolver.Err()
+}
+
+// openInTrino opens a catalog that only Trino knows. With no name, the configuration's only engine will do.
+func (p *Pool) openInTrino(ctx context.Context, source *profile.Source, target *Target, name string) (err error) {
+	measures := name != config.EngineNone
+	if name == "" || !measures {
+		if name, err = p.sharedEngine([]*Target{target}); err != nil {
+			return err
+		}
+	}
+	if name == config.EngineEmbedded {
+		return fmt.Errorf("trino:%s needs a Trino engine: add --engine with its URL", source.Address)
+	}
+	opened, err := p.engine(ctx, name)
+	if source.Err = opened.unreachable; err != nil || source.Err != nil {
+		return err
+	}
+	if cluster, ok := opened.engine.(*trino.Engine); ok {
+		source.Catalog, source.Err = cluster.Catalog(source.Address)
+	}
+	if measures {
+		source.Engine = opened.engine
+	}
+	return nil
 }

@@ -99,7 +99,7 @@ func (p *Pool) source(ctx context.Context, target *Target) (profile.Source, erro
 	}
 	source.Storage = store
 	if target.kind == kindTrino {
-		return source, p.openInTrino(ctx, &source, engineName)
+		return source, p.openInTrino(ctx, &source, target, engineName)
 	}
 	if source.Catalog, source.Err = open(ctx); source.Err == nil {
 		p.closeLater(source.Catalog)

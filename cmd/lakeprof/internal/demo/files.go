@@ -61,7 +61,7 @@ func (s schema) arrow(rows []row) (arrow.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, converted, bytes.NewReader(text), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, converted, bytes.NewReader(text))
 	if err != nil {
 		return nil, err
 	}

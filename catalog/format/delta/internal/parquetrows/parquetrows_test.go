@@ -25,7 +25,11 @@ func int96File(t *testing.T, days ...uint32) []byte {
 		schema.FieldList{schema.NewInt96Node("at", parquet.Repetitions.Optional, -1)}, -1))
 	var content bytes.Buffer
 	writer := file.NewParquetWriter(&content, root)
-	column, err := writer.AppendRowGroup().NextColumn()
+	group, err := writer.AppendRowGroupChecked()
+	if err != nil {
+		t.Fatal(err)
+	}
+	column, err := group.NextColumn()
 	if err != nil {
 		t.Fatal(err)
 	}
