@@ -42,7 +42,9 @@ type Finding struct {
 	Table     string `json:"table,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	Column    string `json:"column,omitempty"`
-	Message   string `json:"message"`
+	// Check is the name of the saved check that the finding comes from.
+	Check   string `json:"check,omitempty"`
+	Message string `json:"message"`
 	// Fix is what to do, and the exact statement where there is one. lakeprof never runs it.
 	Fix string `json:"fix,omitempty"`
 	// Evidence holds the numbers in the message, by name.

@@ -39,6 +39,10 @@ type Header struct {
 	Groups *Groups `json:"groups,omitempty"`
 	// Baseline is when the scan started that this one was compared with.
 	Baseline time.Time `json:"baseline,omitzero"`
+	// Checks lists the saved checks, in the configuration's order.
+	Checks []Check `json:"checks,omitempty"`
+	// Relations is absent unless they were asked for.
+	Relations *Relations `json:"relations,omitempty"`
 }
 
 // A Source is a catalog or folder that was scanned.

@@ -188,5 +188,6 @@ func (r *Report) Recount() error {
 	r.HoldsValues = slices.ContainsFunc(r.Tables.IDs(), func(id string) bool { return r.Tables.entry(id).holdsValues })
 	err := r.eachTableSizedFirst(total.add)
 	r.Totals = total.Totals
+	r.Totals.BytesRead += r.bytesAcrossTables()
 	return err
 }
