@@ -1,0 +1,42 @@
+package audit
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/lakeprof/lakeprof/catalog"
+	"github.com/lakeprof/lakeprof/engine"
+	"github.com/lakeprof/lakeprof/profile/report"
+)
+
+// Withholds reports whether a column's whole values must stay out of an output, because a scan
+// would mask it or any field inside it. Drawn holds some of its texts. Shown holds those that
+// would be written, of which one that looks personal is enough.
+func (m Mask) Withholds(source string, target engine.Target, column catalog.Column, drawn, shown []string) bool {
+	entry := target.Table
+	table := &report.Table{Source: source, Namespace: entry.Name.Namespace, Name: entry.Name.Table, Properties: map[string]string{}}
+	maps.Copy(table.Properties, entry.Properties)
+	if target.Snapshot != nil {
+		maps.Copy(table.Properties, target.Snapshot.Properties)
+	}
+	if copied := namesake(entry.Columns, column); copied != nil {
+		column.Comment += " " + copied.Comment
+	}
+	c := &tableCheck{recorder: New(Config{Mask: m}, nil).recorder(table), Subject: &Subject{Table: table, Entry: entry}}
+	var add func(parent []string, column catalog.Column)
+	add = func(parent []string, column catalog.Column) {
+		path := append(slices.Clip(parent), column.Name)
+		c.Fields = append(c.Fields, &Field{Field: catalog.Field{Column: column, Path: path}, Column: &report.Column{Comment: column.Comment}})
+		for _, inner := range column.Type.Fields {
+			add(path, inner)
+		}
+	}
+	add(nil, column)
+	// The texts of a nested value are judged as the column's own.
+	if whole := c.Fields[0]; !column.Type.Kind.IsNumeric() && len(drawn) > 0 {
+		whole.Type.Kind, whole.Examples = catalog.String, drawn
+	}
+	c.findPersonalData(nil)
+	return slices.ContainsFunc(c.Fields, func(f *Field) bool { return f.Column.Masked }) ||
+		!namesColumn(m.Reveal, table, []string{column.Name}) && slices.ContainsFunc(detectors, func(d *detector) bool { return countMatches(shown, d.is) > 0 })
+}

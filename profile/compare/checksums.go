@@ -1,0 +1,97 @@
+package compare
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+const maxListedPartitions = 1000
+
+// sumRows counts each side's rows and adds up their hashes, in all and by partition.
+func (c *comparison) sumRows(ctx context.Context) error {
+	sums := list(countIf(inA)+" AS rows_a", countIf(inB)+" AS rows_b", c.dialect.sumOf("h", inA)+" AS sum_a", c.dialect.sumOf("h", inB)+" AS sum_b")
+	from := c.rows(projection{hash: true, partition: true})
+	sql := "SELECT " + sums + " FROM " + from
+	if len(c.by) > 0 {
+		groups := make([]string, len(c.by))
+		for i := range groups {
+			groups[i] = partition(i)
+		}
+		const same = "CASE WHEN rows_a = rows_b AND sum_a = sum_b THEN 1 ELSE 0 END"
+		sql = fmt.Sprintf("SELECT sum(rows_a) OVER (), sum(rows_b) OVER (), sum(sum_a) OVER (), sum(sum_b) OVER (), count(*) OVER (), sum(%[1]s) OVER (),\n"+
+			"  rows_a, rows_b, %[1]s AS same, %[2]s\nFROM (SELECT %[2]s, %[3]s FROM %[4]s GROUP BY %[2]s) AS g\nORDER BY same, %[2]s LIMIT %[5]d",
+			same, list(groups...), sums, from, maxListedPartitions)
+	}
+	rows, err := c.query(ctx, statement{purpose: "add up the rows", sql: sql})
+	if err != nil {
+		return err
+	}
+	// Two empty tables have no partition, and so no row here.
+	counts, checksums := pair[int64]{}, pair[string]{"0000000000000000", "0000000000000000"}
+	for _, row := range rows {
+		r := &reader{row: row}
+		counts, checksums = pair[int64]{r.count(), r.count()}, pair[string]{r.checksum(), r.checksum()}
+		if len(c.by) > 0 {
+			c.readPartition(r)
+		}
+		if r.err != nil {
+			return r.err
+		}
+	}
+	for side, entry := range c.sides() {
+		entry.Rows, entry.Checksum = &counts[side], checksums[side]
+	}
+	if counts == (pair[int64]{}) {
+		note(&c.Notes, "Neither side has a row.")
+	}
+	return nil
+}
+
+func (c *comparison) readPartition(r *reader) {
+	count, same := r.count(), r.count()
+	if c.Partitions == nil {
+		c.Partitions = &Partitions{Count: count, Different: count - same}
+		for _, by := range c.by {
+			c.Partitions.By = append(c.Partitions.By, by.name)
+		}
+	}
+	listed := Partition{RowsA: r.count(), RowsB: r.count(), Same: r.count() == 1, Values: make([]Cell, len(c.by))}
+	for i, by := range c.by {
+		listed.Values[i].Column = by.name
+		c.shown = append(c.shown, shownCell{Cell: &listed.Values[i], column: by.column, value: r.text()})
+	}
+	c.Partitions.Listed = append(c.Partitions.Listed, listed)
+}
+
+// sumColumns compares each column's values, apart from the rows that they are in.
+func (c *comparison) sumColumns(ctx context.Context) error {
+	for batch := range slices.Chunk(c.columns, batchColumns) {
+		hashes, sums := []string{"side"}, []string{"side"}
+		for i := range batch {
+			hashes = append(hashes, c.dialect.hashOf(cell(i))+" AS "+cell(i))
+			sums = append(sums, "count(*) - count("+cell(i)+")", sumOrZero(fmt.Sprintf(c.dialect.wide, cell(i))))
+		}
+		rows, err := c.query(ctx, statement{
+			purpose: "add up the columns",
+			sql:     "SELECT " + list(sums...) + "\nFROM (SELECT " + list(hashes...) + " FROM " + c.rows(projection{cells: batch}) + ") AS h GROUP BY side",
+		})
+		if err != nil || len(rows) < len(c.tables) { // beside an empty table every column differs
+			return err
+		}
+		readers := pair[*reader]{{row: rows[0]}, {row: rows[1]}}
+		if readers[0].count() > readers[1].count() {
+			slices.Reverse(readers[:])
+		}
+		for _, column := range batch {
+			nulls, sums := both(readers, (*reader).count), both(readers, (*reader).checksum)
+			for _, r := range readers {
+				if r.err != nil {
+					return r.err
+				}
+			}
+			column.NullsA, column.NullsB, column.SameValues = &nulls[0], &nulls[1], new(nulls[0] == nulls[1] && sums[0] == sums[1])
+		}
+	}
+	return nil
+}
