@@ -25,7 +25,9 @@ func operand(column string, t catalog.Type) string {
 	switch {
 	case t.Kind == catalog.Array, t.Kind == catalog.Map:
 		return "cardinality(" + column + ")"
-	case t.Kind == catalog.UUID, t.Kind == catalog.String && strings.HasPrefix(t.Raw, "char"):
+	case t.Kind == catalog.String && strings.HasPrefix(t.Raw, "char"):
+		return "rtrim(CAST(" + column + " AS varchar), ' ')" // the padding is no part of the value
+	case t.Kind == catalog.UUID:
 		return "CAST(" + column + " AS varchar)"
 	case t.Kind.IsScalar():
 		return column
@@ -78,7 +80,7 @@ func (d dialect) hashable(x string, t catalog.Type) string {
 	case t.Kind.IsFloating(), t.Kind == catalog.Decimal && t.Precision <= digitsInDouble:
 		return "CAST(" + x + " AS double)"
 	case t.Kind == catalog.Date, t.Kind.IsTemporal() && t.Kind != catalog.Time && t.Precision <= 6:
-		return d.Seconds(x, t)
+		return d.Seconds(x, t) // far cheaper than text, and good to the microsecond until the year 2242
 	case t.Kind == catalog.Binary:
 		return "from_big_endian_64(xxhash64(" + x + "))"
 	case t.Kind == catalog.String:

@@ -2,6 +2,7 @@ package trino
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -100,6 +101,9 @@ func (e *Engine) explain(ctx context.Context, err error) error {
 			e.address, failure.StatusCode, catalog.ErrDenied)
 	case ok && failure.StatusCode >= http.StatusMultipleChoices:
 		return fmt.Errorf("%s answered a query with HTTP %d: check that it is a running Trino coordinator", e.address, failure.StatusCode)
+	}
+	if _, garbled := errors.AsType[*json.SyntaxError](err); garbled {
+		return fmt.Errorf("%s did not answer a query with JSON: check that it is a running Trino coordinator", e.address)
 	}
 	return fmt.Errorf("query Trino at %s: %w", e.address, err)
 }

@@ -1,6 +1,7 @@
 package trino
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,19 +86,16 @@ func (e *Engine) locate(ctx context.Context, target engine.Target) (connector, s
 	}
 	var misses []string
 	for _, candidate := range candidates {
-		names, err := e.namesIn(ctx, candidate.Catalog, table)
-		for _, name := range names {
-			if err = e.confirm(ctx, name, target); err == nil {
-				e.mu.Lock()
-				defer e.mu.Unlock()
-				e.lastFound[table.Format] = candidate.Catalog
-				return candidate, name, nil
-			}
-		}
+		name, err := e.findIn(ctx, candidate.Catalog, target)
 		switch {
+		case err == nil:
+			e.mu.Lock()
+			e.lastFound[table.Format] = candidate.Catalog
+			e.mu.Unlock()
+			return candidate, name, nil
 		case ctx.Err() != nil, errors.Is(err, catalog.ErrUnreachable):
 			return connector{}, "", err
-		case err == nil, failedWith(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND"):
+		case failedWith(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND"):
 			misses = append(misses, candidate.Catalog+": no such table")
 		default:
 			misses = append(misses, candidate.Catalog+": "+err.Error())
@@ -110,26 +108,31 @@ func (e *Engine) locate(ctx context.Context, target engine.Target) (connector, s
 // uniqueSuffix is what Trino adds to a table's name to name its folder.
 var uniqueSuffix = regexp.MustCompile(`-[0-9a-f]{32}$`)
 
-// namesIn returns the names that a table may have in a catalog. A table that was
-// found on storage may be registered in any schema.
-func (e *Engine) namesIn(ctx context.Context, trinoCatalog string, table *catalog.Table) ([]string, error) {
+// findIn returns the target's name in one catalog.
+func (e *Engine) findIn(ctx context.Context, trinoCatalog string, target engine.Target) (string, error) {
+	table := target.Table
 	if !table.Discovered {
-		return []string{onepass.Identifier(trinoCatalog, strings.Join(table.Name.Namespace, "."), table.Name.Table)}, nil
+		name := onepass.Identifier(trinoCatalog, strings.Join(table.Name.Namespace, "."), table.Name.Table)
+		return name, e.confirm(ctx, name, target)
 	}
+	// A table that was found on storage is mostly in a schema named like the folder
+	// above it. Trying that one first spares a listing of every schema.
 	folder := strings.ToLower(table.Name.Table)
-	found, err := e.query(ctx, fmt.Sprintf("SELECT table_schema, table_name FROM %s.information_schema.tables WHERE table_name IN (%s, %s)",
-		onepass.Identifier(trinoCatalog), onepass.Literal(folder), onepass.Literal(uniqueSuffix.ReplaceAllString(folder, ""))))
-	// A schema is mostly named like the folder above its tables, so that one goes first.
-	parent := strings.TrimSuffix(path.Base(path.Dir(table.Location)), ".db")
-	var names []string
-	for _, row := range found.rows {
-		at := len(names)
-		if strings.EqualFold(row[0].String, parent) {
-			at = 0
-		}
-		names = slices.Insert(names, at, onepass.Identifier(trinoCatalog, row[0].String, row[1].String))
+	bare, parent := uniqueSuffix.ReplaceAllString(folder, ""), strings.TrimSuffix(path.Base(path.Dir(table.Location)), ".db")
+	name := onepass.Identifier(trinoCatalog, parent, bare)
+	err := e.confirm(ctx, name, target)
+	if err == nil {
+		return name, nil
 	}
-	return names, err
+	found, listErr := e.query(ctx, fmt.Sprintf("SELECT table_schema, table_name FROM %s.information_schema.tables WHERE table_name IN (%s, %s)",
+		onepass.Identifier(trinoCatalog), onepass.Literal(folder), onepass.Literal(bare)))
+	for _, row := range found.rows {
+		name = onepass.Identifier(trinoCatalog, row[0].String, row[1].String)
+		if err = e.confirm(ctx, name, target); err == nil {
+			return name, nil
+		}
+	}
+	return "", cmp.Or(listErr, err)
 }
 
 var locationProperty = regexp.MustCompile(`(?m)^ +(?:external_)?location = '((?:[^']|'')*)',?$`)
@@ -166,11 +169,11 @@ func (e *Engine) confirmByFile(ctx context.Context, name string, target engine.T
 	seen, err := e.anyPath(ctx, name)
 	switch {
 	case needsFilter(err):
-		return e.unconfirmed("needs a partition filter")
+		return e.unconfirmed(target, "needs a partition filter")
 	case err != nil:
 		return err
 	case seen == "":
-		return e.confirmEmpty(ctx, target.Snapshot)
+		return e.confirmEmpty(ctx, target)
 	}
 	for _, root := range roots(target) {
 		if _, inside := catalog.RelativeLocation(root, seen); inside && root != "" {
@@ -188,12 +191,12 @@ func (e *Engine) confirmByFile(ctx context.Context, name string, target engine.T
 }
 
 // confirmEmpty takes a table without rows for a target that has none either.
-func (e *Engine) confirmEmpty(ctx context.Context, snapshot *catalog.Snapshot) error {
-	doubt := e.unconfirmed("shows no row")
-	if snapshot == nil {
+func (e *Engine) confirmEmpty(ctx context.Context, target engine.Target) error {
+	doubt := e.unconfirmed(target, "shows no row")
+	if target.Snapshot == nil {
 		return doubt
 	}
-	for file, err := range snapshot.Files(ctx, catalog.WithStats) {
+	for file, err := range target.Snapshot.Files(ctx, catalog.WithStats) {
 		switch live := file.LiveRows(); {
 		case err != nil:
 			return err
@@ -206,11 +209,15 @@ func (e *Engine) confirmEmpty(ctx context.Context, snapshot *catalog.Snapshot) e
 
 // unconfirmed settles a table whose place Trino does not give away. Where the user
 // has named the catalogs, that word has to do.
-func (e *Engine) unconfirmed(reason string) error {
-	if len(e.options.Catalogs) > 0 {
-		return nil
+func (e *Engine) unconfirmed(target engine.Target, reason string) error {
+	doubt := fmt.Errorf("its table of that name %s, so it may be another one", reason)
+	switch {
+	case target.Table.Discovered: // even the schema is a guess
+		return doubt
+	case len(e.options.Catalogs) == 0:
+		return fmt.Errorf("%w; if it is not, name the engine's catalogs in the config", doubt)
 	}
-	return fmt.Errorf("its table of that name %s, so it may be another one; if it is not, name the engine's catalogs in the config", reason)
+	return nil
 }
 
 // anyPath returns one data file's path as Trino spells it, or nothing if there is no row to see.

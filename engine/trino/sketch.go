@@ -20,14 +20,19 @@ func parseHyperLogLog(data []byte) ([]uint8, error) {
 	if len(data) < 4 || data[1] < 4 || data[1] > 16 {
 		return nil, errSketch
 	}
-	switch indexBits := int(data[1]); data[0] {
+	var registers []uint8
+	indexBits, err := int(data[1]), errSketch
+	switch data[0] {
 	case sparseLayout:
-		return parseSparse(indexBits, data[4:])
+		registers, err = parseSparse(indexBits, data[4:])
 	case denseLayout:
-		return parseDense(indexBits, data[2], data[3:])
-	default:
+		registers, err = parseDense(indexBits, data[2], data[3:])
+	}
+	// A hash has 64 bits, the first of which are the index.
+	if err != nil || int(slices.Max(registers)) > 64-indexBits+1 {
 		return nil, errSketch
 	}
+	return registers, nil
 }
 
 // parseSparse reads entries that hold a hash's first 26 bits and then, in 6 bits,
