@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/engine"
@@ -75,6 +76,10 @@ func (m *measurement) run(ctx context.Context, probes []*fieldProbe) error {
 		if measured := &partial.Fields[i]; measured.Err != nil {
 			m.fail(report.StageEngine, catalog.JoinName(probe.field.Path...), measured.Err)
 		} else {
+			if strings.HasPrefix(probe.Field.Type.Raw, "char(") {
+				// Some writers pad such texts and others do not, so the files' bounds say nothing sure.
+				probe.field.Column.Min, probe.field.Column.Max = nil, nil
+			}
 			m.addFigures(probe, measured)
 			probe.answer(measured)
 		}
@@ -113,6 +118,11 @@ func (m *measurement) pass(ctx context.Context, probes []*fieldProbe) (*engine.P
 	if err != nil {
 		return nil, err
 	}
+	for _, note := range partial.Notes {
+		if !slices.Contains(m.Table.Notes, note) {
+			m.note("%s", note)
+		}
+	}
 	m.profile.Queries += partial.Usage.Queries
 	if m.source.Engine.ReadsFiles() {
 		m.profile.BytesRead = partial.Usage.Bytes // the same files again, of which few columns are read
@@ -150,7 +160,7 @@ func (m *measurement) widenGuesses(ctx context.Context, probes []*fieldProbe, pa
 	for m.Snapshot != nil && m.Snapshot.Inferred {
 		var again []*fieldProbe
 		for i, probe := range probes {
-			if kind := probe.Field.Type.Kind; partial.Fields[i].Err != nil && kind.IsScalar() && kind != catalog.String {
+			if kind := probe.Field.Type.Kind; errors.Is(partial.Fields[i].Err, engine.ErrMisfit) && kind.IsScalar() && kind != catalog.String {
 				wider := catalog.Type{Kind: catalog.String}
 				if kind.IsInteger() || kind == catalog.Decimal {
 					wider.Kind = catalog.Double
