@@ -85,7 +85,7 @@ func TestPathTargetThroughTrino(t *testing.T) {
 	schema := stack.NewSchema(t, stack.HMSDelta)
 	schema.CreateTable(t, "by_delta", nationKeys)
 	createManaged(t, schema.In(stack.HMSIceberg), "by_iceberg", "AS "+nationKeys) // its folder's name ends in a random number
-	elsewhere := stack.NewSchema(t, stack.HMSHive) // the folder above its table has another schema's name
+	elsewhere := stack.NewSchema(t, stack.HMSHive)                                // the folder above its table has another schema's name
 	elsewhere.Location = schema.Location
 	elsewhere.CreateTable(t, "by_hive", nationKeys)
 	writeParquet(t, catalog.CleanLocation(schema.Location)+"/stray/part-0.parquet", "SELECT 1 AS n")
