@@ -87,7 +87,7 @@ Start with: lakeprof demo`,
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee: %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(demoCommand(), scanCommand(), reportCommand(), diffCommand(), queryCommand(), rulesTopic())
+	root.AddCommand(demoCommand(), scanCommand(), reportCommand(), diffCommand(), queryCommand(), compareCommand(), rulesTopic())
 	return root
 }
 

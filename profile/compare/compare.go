@@ -82,8 +82,6 @@ func (r *run) tables(ctx context.Context, tables pair[*profile.Bound]) (*Result,
 	return c.Result, nil
 }
 
-func (c *comparison) sides() pair[*Side] { return pair[*Side]{&c.A, &c.B} }
-
 func (c *comparison) describeSides() {
 	if c.options.Where != "" {
 		note(&c.Limits, "only rows where %s", c.options.Where)
@@ -155,8 +153,25 @@ func (c *comparison) checkSizes(ctx context.Context) (err error) {
 		if c.sizes[side], err = c.checkSize(ctx, table); err != nil {
 			return err
 		}
+		if table.Snapshot == nil && c.tooManyRows(ctx, table) {
+			return c.stopped()
+		}
 	}
 	return nil
+}
+
+// tooManyRows has the engine judge a table whose size only it can know, since Trino counts no
+// bytes for a database such as PostgreSQL. Any other failure is left to the first statement.
+func (c *comparison) tooManyRows(ctx context.Context, table *profile.Bound) bool {
+	session, err := c.querier.Open(ctx, engine.Target{Table: table.Table})
+	if err == nil {
+		_, err = session.Measure(ctx, engine.Request{Where: c.options.Where, ByteLimit: c.options.TableBytes})
+	}
+	return errors.Is(err, engine.ErrByteLimit)
+}
+
+func (r *run) stopped() error {
+	return overBudget(fmt.Sprintf("the engine stopped at the budget of %s a table: raise --max-table-bytes, or compare a part with --where", unit.Bytes(r.options.TableBytes)))
 }
 
 // A statement is SQL that reads both tables once.
@@ -185,17 +200,14 @@ func (c *comparison) query(ctx context.Context, s statement) ([]engine.Row, erro
 	}
 	limit := min(c.bytesLeft, 2*min(c.options.TableBytes, math.MaxInt64/2))
 	query := engine.Query{
-		SQL: strings.ReplaceAll(s.sql, "IN ("+pickedRows, "IN ("+list(s.hashes...)), ByteLimit: limit,
+		SQL: strings.ReplaceAll(s.sql, pickedRows, list(s.hashes...)), ByteLimit: limit,
 		Bindings: []*engine.Binding{c.tables[0].Binding, c.tables[1].Binding},
-	}
-	if s.hashes == nil {
-		query.SQL = s.sql
 	}
 	var answer engine.Result
 	start := time.Now()
 	usage, err := c.querier.Query(ctx, query, &answer)
 	read := max(charge, usage.Bytes)
-	c.Statements = append(c.Statements, Statement{Purpose: s.purpose, SQL: c.forEvidence(s.sql), Seconds: float64(time.Since(start).Milliseconds()) / 1000, Bytes: read})
+	c.Statements = append(c.Statements, Statement{Purpose: s.purpose, SQL: c.forEvidence(s.sql), Seconds: secondsSince(start), Bytes: read})
 	lastOfRun := limit == c.bytesLeft
 	c.bytesLeft -= read
 	switch {
@@ -206,7 +218,7 @@ func (c *comparison) query(ctx context.Context, s statement) ([]engine.Row, erro
 	case errors.Is(err, engine.ErrByteLimit) && lastOfRun:
 		return nil, c.spent()
 	case errors.Is(err, engine.ErrByteLimit):
-		return nil, overBudget(fmt.Sprintf("the engine stopped at the budget of %s a table: raise --max-table-bytes, or compare a part with --where", unit.Bytes(c.options.TableBytes)))
+		return nil, c.stopped()
 	default:
 		return nil, fmt.Errorf("%s: %w", s.purpose, err)
 	}

@@ -23,6 +23,10 @@ const (
 	Incomplete Verdict = "incomplete"
 )
 
+var headlines = map[Verdict]string{
+	Equal: "Equal: ", EqualInPart: "No difference in the part compared: ", Different: "Different: ", Incomplete: "Incomplete: ",
+}
+
 func verdict(different, failed, limited bool) Verdict {
 	switch {
 	case different:
@@ -190,24 +194,16 @@ func (r *Result) Differences() []string {
 
 // Summary says the verdict in one line, without any value.
 func (r *Result) Summary() string {
-	switch r.Verdict {
+	switch headline := headlines[r.Verdict]; r.Verdict {
 	case Different:
-		return "Different: " + strings.Join(r.Differences(), ", ")
+		return headline + list(r.Differences()...)
 	case Incomplete:
-		return "Incomplete: " + strings.Join(r.Errors, "; ")
+		return headline + strings.Join(r.Errors, "; ")
 	case EqualInPart:
-		return "No difference in the part compared: " + strings.Join(r.Limits, "; ")
+		return headline + strings.Join(r.Limits, "; ")
 	default:
-		return fmt.Sprintf("Equal: %s, %s", unit.Many(*r.A.Rows, "row"), unit.Many(len(r.compared()), "column"))
+		return headline + list(unit.Many(*r.A.Rows, "row"), unit.Many(len(r.Columns), "column"))
 	}
 }
 
-func (r *Result) compared() []*Column {
-	var columns []*Column
-	for i := range r.Columns {
-		if r.Columns[i].Compared {
-			columns = append(columns, &r.Columns[i])
-		}
-	}
-	return columns
-}
+func (r *Result) sides() pair[*Side] { return pair[*Side]{&r.A, &r.B} }
