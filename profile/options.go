@@ -66,6 +66,8 @@ type Options struct {
 
 	// Auditor runs the rules and withholds values. Nil means one with the default configuration.
 	Auditor *audit.Auditor
+	// Passes run in order once the tables are done, on what is left of RunBytes.
+	Passes []Pass
 	// Progress, if set, is called from several goroutines as tables are listed and finished.
 	Progress func(Progress)
 }

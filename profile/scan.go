@@ -97,6 +97,9 @@ func (s *scan) run(ctx context.Context, sources []Source) error {
 	if err := workers.Wait(); err != nil {
 		return err
 	}
+	if err := s.runPasses(ctx, sources); err != nil {
+		return err
+	}
 	if ctx.Err() != nil {
 		s.report.Stopped = fmt.Sprintf("%v, with %d of the %d tables listed so far not started",
 			stopCause(ctx), s.progress.Listed-s.progress.Done, s.progress.Listed)
