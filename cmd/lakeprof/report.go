@@ -66,7 +66,7 @@ func withOutputs(command *cobra.Command, do func(*config.File, *storage.Store) e
 	return do(file, store)
 }
 
-// narrow drops the tables outside a selection, with their findings.
+// narrow drops the tables outside a selection, with their findings, checks and relations.
 func narrow(r *report.Report, selection pattern.Selection) error {
 	if selection.String() == "" {
 		return nil
@@ -86,6 +86,10 @@ func narrow(r *report.Report, selection pattern.Selection) error {
 		return noMatch(selection)
 	}
 	r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return !kept[f.Table+f.Namespace] })
+	r.Checks = slices.DeleteFunc(r.Checks, func(c report.Check) bool { return !kept[c.Table] })
+	if r.Relations != nil {
+		r.Relations.Narrow(func(id string) bool { return kept[id] })
+	}
 	for i := range r.Sources {
 		r.Sources[i].Complete, r.Sources[i].Selection = false, r.Sources[i].Selection+" & "+selection.String()
 	}

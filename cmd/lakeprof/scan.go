@@ -21,6 +21,7 @@ import (
 	"github.com/lakeprof/lakeprof/profile"
 	"github.com/lakeprof/lakeprof/profile/audit"
 	"github.com/lakeprof/lakeprof/profile/pattern"
+	"github.com/lakeprof/lakeprof/profile/relate"
 	"github.com/lakeprof/lakeprof/profile/report"
 	"github.com/lakeprof/lakeprof/profile/unit"
 )
@@ -34,6 +35,8 @@ type scanFlags struct {
 
 	state, baseline                string
 	dryRun, noValues, checkStorage bool
+	relations                      bool
+	relationQueries                int
 
 	outputs
 	verdict
@@ -94,6 +97,8 @@ Exit codes: 0 done, 1 findings at or above --fail-on, 2 could not run, 3 incompl
 	flags.StringVar(&s.state, "state", "", "keep the baseline for drift and trends in this `DIR` or s3:// folder")
 	flags.StringVar(&s.baseline, "baseline", "", "measure drift against the report in this `FILE` or s3:// URL")
 	flags.BoolVar(&s.checkStorage, "check-storage", false, "list each table's folder, to find missing and orphan files")
+	flags.BoolVar(&s.relations, "relations", false, "find candidate keys, likely foreign keys and likely copies")
+	flags.IntVar(&s.relationQueries, "relation-queries", relate.DefaultQueries, "confirm relations with at most `N` queries")
 	flags.BoolVar(&s.noValues, "no-values", false, "keep every value of every column out of the report")
 	s.defineFailOn(flags)
 	textFlag(flags, &s.maxFailed, "max-failed", "tolerate this `NUMBER` or percentage of failed tables")
@@ -105,6 +110,9 @@ func (s *scanFlags) run(command *cobra.Command, file *config.File, arguments []s
 	defer cancel()
 	if command.Flags().Changed("queries") && s.limits.Queries < 1 {
 		return errors.New("--queries must be at least 1")
+	}
+	if s.relationQueries < 1 || command.Flags().Changed("relation-queries") && !s.relations {
+		return errors.New("--relation-queries must be at least 1, and goes with --relations")
 	}
 	targets, err := connect.Targets(file, arguments)
 	if err != nil {
@@ -127,7 +135,7 @@ func (s *scanFlags) run(command *cobra.Command, file *config.File, arguments []s
 	rules := file.Audit
 	rules.Mask.All, rules.CheckStorage = rules.Mask.All || s.noValues, rules.CheckStorage || s.checkStorage
 	options := s.options(file)
-	options.Auditor = audit.New(rules, baseline)
+	options.Auditor, options.Passes = audit.New(rules, baseline), s.passes(file, pool)
 	bar := progress.Start(command.ErrOrStderr(), "tables")
 	options.Progress = func(p profile.Progress) { bar.Set(p.Done, p.Listed) }
 	result, err := profile.Scan(ctx, sources, options)

@@ -128,6 +128,12 @@ func (a *Auditor) carryFindings(next *report.Report, gaps map[string]gap) {
 	}
 	for _, old := range a.baseline.Findings {
 		rule, found := findRule(old.Rule), gaps[old.Table+old.Namespace]
+		// A check does not depend on what the scan saw of its table.
+		if old.Check != "" {
+			if found = noGap; isUndecided(next, old.Check) {
+				found = tableGap
+			}
+		}
 		switch i, again := positions[old.ID]; {
 		case rule == nil, rule.Group == groupDrift, found == noGap:
 		case found == storageGap && rule != missingFiles && rule != orphanFiles:

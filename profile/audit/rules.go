@@ -12,7 +12,7 @@ const off = "off"
 // A Rule is one kind of finding.
 type Rule struct {
 	Name string
-	// Group is health, consistency, governance, policy, data, expectation or drift.
+	// Group is health, consistency, governance, policy, data, expectation, check or drift.
 	Group string
 	// Severity is the default.
 	Severity report.Severity
@@ -88,6 +88,11 @@ var (
 	expectFreshness = define("expectation", Rule{Name: "expect-freshness", Severity: failure, Summary: "The last change, or a column's latest time, is older than freshness."})
 	expectRowCount  = define("expectation", Rule{Name: "expect-row-count", Severity: failure, Summary: "The rows are fewer than min_rows or more than max_rows."})
 	undecided       = define("expectation", Rule{Name: "expectation-undecided", Severity: warning, Summary: "An expectation could not be checked exactly, or names nothing that exists."})
+
+	checkForeignKey = define("check", Rule{Name: "check-foreign-key", Severity: failure, measure: "orphans", Summary: "Rows have no match under a declared foreign key."})
+	checkCompare    = define("check", Rule{Name: "check-compare", Severity: failure, measure: "rows", Summary: "The two tables of a standing comparison differ."})
+	checkSQL        = define("check", Rule{Name: "check-sql", Severity: failure, measure: "rows", Summary: "A saved statement does not return what is expected."})
+	checkUndecided  = define("check", Rule{Name: "check-undecided", Severity: failure, Summary: "A saved check could not run."})
 
 	tableAdded        = define(groupDrift, Rule{Name: "table-added", Severity: info, Summary: "A table is new since the baseline."})
 	tableDropped      = define(groupDrift, Rule{Name: "table-dropped", Severity: warning, Summary: "A table of the baseline is gone."})

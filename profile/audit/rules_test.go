@@ -9,10 +9,13 @@ import (
 	"time"
 
 	"github.com/apache/iceberg-go"
+	"github.com/goccy/go-yaml"
 
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/catalog/catalogtest/icebergtest"
+	"github.com/lakeprof/lakeprof/profile"
 	"github.com/lakeprof/lakeprof/profile/audit"
+	"github.com/lakeprof/lakeprof/profile/check"
 )
 
 // A scenario plants a rule's problem or, if bad is false, the nearest thing that is none.
@@ -226,6 +229,14 @@ var scenarios = map[string]scenario{
 		l.values("long", 50, number)
 	}},
 
+	"check-foreign-key": {`for 1 of 50 rows, such as "99"`, checked("foreign_key: {from: prod:db.t, columns: [v], to: prod:db.t, to_columns: [id]}")},
+	"check-compare":     {"prod:db.good has 1 missing row, 1 extra row", checked("compare: {a: prod:db.t, b: prod:db.good}")},
+	"check-sql":         {"returned 99, where the check expects a value of at most 49", checked("sql: SELECT max(v) FROM t, expect: {max: 49}")},
+	"check-undecided": {"prod has no engine", func(l *lake, bad bool) {
+		checked("sql: SELECT 1, expect: {value: 1}")(l, false)
+		l.noEngine = bad
+	}},
+
 	"table-added": {"The table is new.", func(l *lake, bad bool) {
 		l.delta("t", "id long")
 		if l.scan(); bad {
@@ -261,6 +272,19 @@ var scenarios = map[string]scenario{
 		l.scan()
 		l.values("long", 1000, func(i int) any { return i + pick(bad, 400, 200) })
 	}},
+}
+
+// checked saves a check on a table whose v repeats its id, but for one row if bad is set. The table good has no such row.
+func checked(definition string) func(*lake, bool) {
+	return func(l *lake, bad bool) {
+		var checks []check.Check
+		must(l.T, yaml.UnmarshalWithOptions([]byte("[{name: c, "+definition+"}]"), &checks, yaml.Strict()))
+		must(l.T, check.Validate(checks))
+		l.options.Passes = []profile.Pass{check.Run(checks, nil)}
+		for name, seventh := range map[string]int{"t": pick(bad, 99, 7), "good": 7} {
+			l.delta(name, "id long", "v long").add(rows(50, func(i int) object { return object{"id": i, "v": pick(i == 7, seventh, i)} }))
+		}
+	}
 }
 
 // reshaped changes the columns a and b to others, or only their order.

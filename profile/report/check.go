@@ -27,9 +27,11 @@ type Check struct {
 	Name string    `json:"name"`
 	Kind CheckKind `json:"kind"`
 	// Table is the id of the table that the check is about, if it names one.
-	Table     string  `json:"table,omitempty"`
-	Outcome   Outcome `json:"outcome"`
-	BytesRead int64   `json:"bytes_read"`
+	Table   string  `json:"table,omitempty"`
+	Outcome Outcome `json:"outcome"`
+	// Summary says what was found, or why nothing was.
+	Summary   string `json:"summary"`
+	BytesRead int64  `json:"bytes_read"`
 }
 
 // bytesAcrossTables is what the engines read for relations and checks.

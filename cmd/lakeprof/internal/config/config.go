@@ -11,6 +11,7 @@ import (
 	"github.com/lakeprof/lakeprof/engine"
 	"github.com/lakeprof/lakeprof/profile"
 	"github.com/lakeprof/lakeprof/profile/audit"
+	"github.com/lakeprof/lakeprof/profile/check"
 	"github.com/lakeprof/lakeprof/profile/pattern"
 	"github.com/lakeprof/lakeprof/profile/report"
 	"github.com/lakeprof/lakeprof/profile/unit"
@@ -31,6 +32,8 @@ type File struct {
 	Scan     Scan         `yaml:"scan"`
 	Tables   []Table      `yaml:"tables"`
 	Audit    audit.Config `yaml:"audit"`
+	// Checks run with each scan.
+	Checks []check.Check `yaml:"checks"`
 	// Outputs holds the credentials for outputs, state and baselines on an object store.
 	Outputs Storage `yaml:"outputs"`
 
@@ -162,7 +165,7 @@ func (f *File) check() error {
 	if err := f.Audit.Check(); err != nil {
 		fail("audit: %w", err)
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, check.Validate(f.Checks))...)
 }
 
 // TableSettings returns the settings of the tables in the form that a scan takes.

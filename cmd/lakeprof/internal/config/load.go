@@ -143,7 +143,9 @@ func collectKeys(t reflect.Type, parent string, places map[string][]string) {
 		collectKeys(t.Elem(), parent, places)
 	case reflect.Struct:
 		for field := range t.Fields() {
-			if key := field.Tag.Get("yaml"); key != "" && key != "-" {
+			if key := field.Tag.Get("yaml"); key == ",inline" {
+				collectKeys(field.Type, parent, places)
+			} else if key != "" && key != "-" {
 				if !slices.Contains(places[key], parent) {
 					places[key] = append(places[key], parent)
 				}
