@@ -74,6 +74,11 @@ func JUnit(w io.Writer, r *report.Report) error {
 	for i := range r.Findings {
 		document.add(audit, findingCase(&r.Findings[i]))
 	}
+	for _, check := range r.Checks {
+		if check.Outcome == report.Passed {
+			document.add(audit, junitCase{Class: cmp.Or(check.Table, "check:"+check.Name), Name: check.Name, Output: Printable(check.Summary)})
+		}
+	}
 	encoded, err := xml.MarshalIndent(document, "", "  ")
 	if err != nil {
 		return err

@@ -28,6 +28,8 @@ func Markdown(w io.Writer, r *report.Report) error {
 	}
 	page.findings(r.Findings, !r.Baseline.IsZero())
 	page.failures(errs)
+	page.checks(r.Checks)
+	page.relations(r.Relations)
 	if err := page.inventory(r); err != nil {
 		return err
 	}

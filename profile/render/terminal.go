@@ -61,6 +61,8 @@ func Terminal(w io.Writer, r *report.Report, width int) error {
 	if err := s.plans(r, plans); err != nil {
 		return err
 	}
+	s.relations(r)
+	s.checks(r.Checks)
 	s.findings(r.Findings)
 	s.failures(failures)
 	s.notes(r, notes)

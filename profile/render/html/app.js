@@ -10,6 +10,7 @@ function href(page, parameters = {}) {
 async function showPage() {
   const pages = new Map([
     ['tables', tablesPage], ['columns', columnsPage], ['findings', findingsPage], ['failures', failuresPage], ['table', tablePage],
+    ['relations', relationsPage],
   ]);
   const [asked, ...query] = location.hash.slice(1).split('?');
   const name = pages.has(asked) ? asked : 'overview';
@@ -41,6 +42,7 @@ function showTabs() {
   const tab = (page, title, count) => link(href(page), title, count !== undefined && el('span.count', spellCount(count)));
   fill(document.getElementById('tabs'),
     tab('overview', 'Overview'), tab('tables', 'Tables', report.tables.length), tab('columns', 'Columns'),
+    report.relations && tab('relations', 'Relations', allLinks().length),
     tab('findings', 'Findings', report.active.length), report.failures.length > 0 && tab('failures', 'Failures', report.failures.length));
 }
 

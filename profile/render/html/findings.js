@@ -59,6 +59,17 @@ function failureItem(failure, subject) {
   return issue(failureBadge(failure), [subject, el('span.rule', failure.stage)], failureText(failure));
 }
 
+function checksCard() {
+  const tones = new Map([['failed', 'error'], ['undecided', 'warning']]);
+  const checks = report.checks ?? [];
+  const passed = checks.filter(check => check.outcome === 'passed');
+  const list = some => some.length > 0 && el('ul.issues.checks', some.map(check =>
+    issue(badge(check.outcome, tones.get(check.outcome)), [el('strong', check.name), check.table && subjectLink(check.table)], el('p', capital(check.summary)))));
+  return checks.length > 0 && card('Saved checks', `${spellCount(passed.length)} of ${spellCount(checks.length)} passed`,
+    list(checks.filter(check => check.outcome !== 'passed')),
+    passed.length > 0 && el('details.rest', el('summary', `${spellCount(passed.length)} passed`), list(passed)));
+}
+
 async function findingsPage(parameters) {
   return listPage('findings', parameters, {
     noun: 'finding', subtitle: 'The worst first. lakeprof never runs a fix.', hint: 'Search findings', rows: report.findings,

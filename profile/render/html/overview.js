@@ -76,7 +76,7 @@ async function overviewPage() {
     content: [
       heading('Lakehouse report', subtitle), report.caveats.map(caveat => el('p.notice', caveat)), totalTiles(),
       el('div.halves',
-        el('div', worstFindings(), firstFailures()),
+        el('div', worstFindings(), checksCard(), firstFailures()),
         el('div', asked,
           sizeCard(report.by_namespace, namespace => link(href('tables', {namespace}), shortID(namespace))),
           sizeCard(report.by_format, format => link(href('tables', {format}), format)), largestTables())),

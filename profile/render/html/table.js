@@ -123,7 +123,7 @@ async function tablePage(parameters) {
       el('p.trail', link(href('tables'), 'Tables'), ' › ', link(href('tables', {namespace: listed.namespace}), shortID(listed.namespace))),
       heading([t.name, formatBadge(t.format), listed.status !== 'full' && statusBadge(listed.status)], t.comment),
       t.notes?.map(note => el('p.remark', `Note: ${note}`)), scopeNotes.has(t.scope) && el('p.notice', scopeNotes.get(t.scope)),
-      tableTiles(t, listed), tableIssues(t, listed), t.view_sql && card('Definition', null, el('pre', t.view_sql)), columns.card, trendsCard(t),
+      tableTiles(t, listed), tableIssues(t, listed), t.view_sql && card('Definition', null, el('pre', t.view_sql)), columns.card, tableRelationsCard(t.id), trendsCard(t),
       el('div.halves', el('div', fileSizesCard(t), aboutCard(t), profileCard(t)), el('div', historyCard(t), formatCard(t), propertiesCard(t))),
     ],
   };
