@@ -36,15 +36,44 @@ func (e *Engine) Bind(ctx context.Context, target engine.Target) (*engine.Bindin
 	if err := rows.load(ctx, spool, files); err != nil {
 		return nil, errors.Join(spool.rename(err), spool.remove())
 	}
-	return &engine.Binding{Relation: opened.Relation(), From: rows.table(), Release: spool.remove}, nil
+	relation := opened.Relation()
+	late, err := rows.lateKeys(ctx)
+	if err != nil {
+		return nil, errors.Join(spool.rename(err), spool.remove())
+	}
+	relation.Columns = slices.Concat(relation.Columns, late)
+	return &engine.Binding{Relation: relation, From: rows.table(relation.Columns), Release: spool.remove}, nil
+}
+
+// lateKeys makes text columns of the JSON keys that first appear after the lines from which the columns were inferred.
+func (s *source) lateKeys(ctx context.Context) (late []catalog.Column, err error) {
+	for _, g := range s.groups {
+		if g.layout.Format != catalog.JSONLines || !s.snapshot.Inferred || len(s.notes) == 0 {
+			continue
+		}
+		keys, err := s.engine.query(ctx, "SELECT DISTINCT unnest(json_keys(t.p1)) FROM "+g.from()+" ORDER BY 1")
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range keys {
+			known := func(c catalog.Column) bool { return strings.EqualFold(c.Name, key[0].String) }
+			if key[0].String != "" && !slices.ContainsFunc(s.snapshot.Columns, known) && !slices.ContainsFunc(late, known) {
+				late = append(late, catalog.Column{Name: key[0].String, Type: catalog.Type{Kind: catalog.String}})
+			}
+		}
+	}
+	return late, nil
 }
 
 // table returns a subquery with the table's own columns.
-func (s *source) table() string {
+func (s *source) table(all []catalog.Column) string {
 	selectFrom := func(g *group, from string) string {
-		columns := make([]string, len(s.snapshot.Columns))
-		for i, column := range s.snapshot.Columns {
+		columns := make([]string, len(all))
+		for i, column := range all {
 			x := g.named([]catalog.Column{column})
+			if g.layout.Format == catalog.JSONLines && len(column.Type.Fields) > 0 {
+				x = g.fromJSON(g.locate([]catalog.Column{column}).sql, column, 0)
+			}
 			if column.Type.Kind == catalog.TimestampTZ && column.Type.Precision <= 6 {
 				x = cast(x, "TIMESTAMPTZ")
 			}
@@ -60,6 +89,33 @@ func (s *source) table() string {
 		selects[i] = selectFrom(g, g.from())
 	}
 	return "(" + strings.Join(selects, "\nUNION ALL ") + ")"
+}
+
+// fromJSON gives a JSON value a column's type.
+func (g *group) fromJSON(x string, column catalog.Column, depth int) string {
+	item, fields := fmt.Sprintf("item%d", depth), column.Type.Fields
+	each := func(path string, field catalog.Column) string {
+		field.Name = column.Name // for the message about a misfit
+		return fmt.Sprintf("list_transform(json_extract(%s, '%s'), lambda %s: %s)", x, path, item, g.fromJSON("nullif("+item+", 'null')", field, depth+1))
+	}
+	jsonType, parsed := "OBJECT", ""
+	switch kind := column.Type.Kind; {
+	case kind.IsScalar():
+		return parseText("json_extract_string("+x+", '$')", column, g.layout, g.snapshot.Inferred)
+	case len(fields) == 0:
+		return x
+	case kind == catalog.Array:
+		jsonType, parsed = "ARRAY", each("$[*]", fields[0])
+	case kind == catalog.Map:
+		parsed = fmt.Sprintf("map(CAST(json_keys(%s) AS %s[]), %s)", x, duckType(fields[0].Type), each("$.*", fields[1]))
+	default:
+		members := make([]string, len(fields))
+		for i, field := range fields {
+			members[i] = textLiteral(field.Name) + ": " + g.fromJSON(g.jsonMember(x, field.Name, fields), field, depth)
+		}
+		parsed = "{" + strings.Join(members, ", ") + "}"
+	}
+	return orMisfit(x, "json_type("+x+") = '"+jsonType+"'", parsed, column, g.snapshot.Inferred)
 }
 
 // rebuild gives a stored value the table's type. Inside an array or map, too, a

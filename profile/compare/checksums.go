@@ -42,9 +42,6 @@ func (c *comparison) sumRows(ctx context.Context) error {
 	for side, entry := range c.sides() {
 		entry.Rows, entry.Checksum = &counts[side], checksums[side]
 	}
-	if counts == (pair[int64]{}) {
-		note(&c.Notes, "Neither side has a row.")
-	}
 	return nil
 }
 
@@ -76,7 +73,7 @@ func (c *comparison) sumColumns(ctx context.Context) error {
 			purpose: "add up the columns",
 			sql:     "SELECT " + list(sums...) + "\nFROM (SELECT " + list(hashes...) + " FROM " + c.rows(projection{cells: batch}) + ") AS h GROUP BY side",
 		})
-		if err != nil || len(rows) < len(c.tables) { // beside an empty table every column differs
+		if err != nil || len(rows) < len(c.tables) { // a table may have been emptied meanwhile
 			return err
 		}
 		readers := pair[*reader]{{row: rows[0]}, {row: rows[1]}}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/engine"
 	"github.com/lakeprof/lakeprof/profile"
 	"github.com/lakeprof/lakeprof/profile/unit"
@@ -75,11 +76,47 @@ func (r *run) tables(ctx context.Context, tables pair[*profile.Bound]) (*Result,
 		c.explain(ctx)
 	case errors.Is(err, engine.ErrByteLimit), ctx.Err() != nil:
 		c.fail(err)
+	case errors.Is(err, engine.ErrMisfit):
+		return r.widened(ctx, tables, err)
 	default:
 		return nil, err
 	}
 	c.Verdict = verdict(len(c.Differences()) > 0, len(c.Errors) > 0, len(c.Limits) > 0)
 	return c.Result, nil
+}
+
+// widened starts again with a wider type for a text file's column whose first rows misled.
+func (r *run) widened(ctx context.Context, tables pair[*profile.Bound], misfit error) (*Result, error) {
+	before := tables
+	for side, table := range tables {
+		if table.Snapshot == nil || !table.Snapshot.Inferred {
+			continue
+		}
+		snapshot := *table.Snapshot
+		i := slices.IndexFunc(snapshot.Columns, func(c catalog.Column) bool {
+			return strings.HasSuffix(misfit.Error(), fmt.Sprintf(": %s is not always %s", catalog.JoinName(c.Name), c.Type))
+		})
+		if i == absent {
+			continue
+		}
+		wider := catalog.Type{Kind: catalog.String}
+		if snapshot.Columns[i].Type.Kind.IsInteger() {
+			wider.Kind = catalog.Double
+		}
+		snapshot.Columns = slices.Clone(snapshot.Columns)
+		snapshot.Columns[i].Type = wider
+		again, err := *table, error(nil)
+		again.Snapshot = &snapshot
+		if again.Binding, err = r.querier.Bind(ctx, again.Target); err != nil {
+			return nil, err
+		}
+		defer func() { _ = again.Release() }() // the engine removes what is left when it closes
+		tables[side] = &again
+	}
+	if tables == before {
+		return nil, fmt.Errorf("%w: ignore the column that holds it", misfit)
+	}
+	return r.tables(ctx, tables)
 }
 
 func (c *comparison) describeSides() {
@@ -109,9 +146,9 @@ func (c *comparison) explain(ctx context.Context) {
 	differ := c.A.Checksum != c.B.Checksum || *c.A.Rows != *c.B.Rows
 	picked, err := c.matchRows(ctx, differ)
 	c.fail(err)
-	// With a key that tells every row apart, the counts of changes say all that the columns' checksums could.
+	// The columns' checksums all differ when the counts of rows do, and add nothing to a key that tells every row apart.
 	keyed := c.Rows != nil && c.Rows.Changed != nil
-	if differ && (!keyed || *c.A.DuplicateKeys+*c.B.DuplicateKeys+*c.A.NullKeys+*c.B.NullKeys > 0) {
+	if differ && *c.A.Rows == *c.B.Rows && (!keyed || *c.A.DuplicateKeys+*c.B.DuplicateKeys+*c.A.NullKeys+*c.B.NullKeys > 0) {
 		c.fail(c.sumColumns(ctx))
 	}
 	if keyed && *c.Rows.Changed > 0 {
@@ -138,8 +175,7 @@ func (r *run) checkSize(ctx context.Context, table *profile.Bound) (int64, error
 	size, err := table.Bytes(ctx)
 	// Trino reads only the files that a filter needs, and stops by itself at the limit.
 	if err == nil && size.N > r.options.TableBytes && (r.querier.ReadsFiles() || r.options.Where == "") {
-		err = overBudget(fmt.Sprintf("%s has %s, over the budget of %s a table: raise --max-table-bytes",
-			table.Table.Name, unit.Bytes(size.N), unit.Bytes(r.options.TableBytes)))
+		err = overBudget(fmt.Sprintf("its %s are over the budget of %s a table: raise --max-table-bytes", unit.Bytes(size.N), unit.Bytes(r.options.TableBytes)))
 	}
 	return size.N, err
 }
@@ -151,7 +187,7 @@ func (r *run) spent() error {
 func (c *comparison) checkSizes(ctx context.Context) (err error) {
 	for side, table := range c.tables {
 		if c.sizes[side], err = c.checkSize(ctx, table); err != nil {
-			return err
+			return fmt.Errorf("%s: %w", table.ID, err)
 		}
 		if table.Snapshot == nil && c.tooManyRows(ctx, table) {
 			return c.stopped()

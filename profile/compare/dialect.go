@@ -43,7 +43,7 @@ var dialects = map[string]*dialect{
 	},
 	"embedded": {
 		// DuckDB's own hash lets changes in two neighbouring words of a text cancel out.
-		hash: "CAST(md5_number(%s) >> 64 AS UBIGINT)", wide: "%s",
+		hash: "CAST(md5_number(%s) >> 64 AS UBIGINT)", wide: "CAST(%s AS HUGEINT)",
 		hex: "lower(hex(%s))", isNaN: "isnan(%s)",
 		each: "list_transform(%s, lambda %s: %s)", join: "array_to_string(%s, ',')", sort: "list_sort(%s)", field: "struct_extract(%[1]s, %[3]s)",
 		clock: duckClock, typeName: catalog.Type.String,

@@ -26,17 +26,16 @@ func (c *comparison) fetchExamples(ctx context.Context, picked picks) error {
 	if len(hashes) == 0 {
 		return nil
 	}
-	var cells, firsts []string
-	for i := range c.columns {
-		cells, firsts = append(cells, cell(i)), append(firsts, fmt.Sprintf("min(%s) AS %[1]s", cell(i)))
+	id := c.identity()
+	if c.key == nil {
+		id = c.dialect.hashOf("spelt")
 	}
 	rows, err := c.query(ctx, statement{purpose: "fetch examples", hashes: hashes, sql: fmt.Sprintf(
-		"SELECT %s FROM (\nSELECT *, sum(a) OVER (PARTITION BY id) AS rows_a, sum(b) OVER (PARTITION BY id) AS rows_b,\n"+
-			"  row_number() OVER (PARTITION BY id, sign(a - b) ORDER BY h) AS place\n"+
-			"FROM (SELECT %s FROM %s\nWHERE %s IN (%s) GROUP BY 1, 2) AS e) AS n WHERE place = 1",
-		list(append([]string{"id", "a - b", "rows_a", "rows_b"}, cells...)...),
-		list(append([]string{c.identity() + " AS id", "h", countIf(inA) + " AS a", countIf(inB) + " AS b"}, firsts...)...),
-		c.rows(projection{hash: true, key: true, cells: c.columns}), c.identity(), pickedRows)})
+		"SELECT id, a - b, rows_a, rows_b, spelt FROM (\n"+
+			"SELECT *, sum(a) OVER (PARTITION BY id) AS rows_a, sum(b) OVER (PARTITION BY id) AS rows_b,\n"+
+			"  row_number() OVER (PARTITION BY id, sign(a - b) ORDER BY spelt) AS place\n"+
+			"FROM (SELECT %s AS id, spelt, %s AS a, %s AS b FROM %s\nWHERE %[1]s IN (%[5]s) GROUP BY 1, 2) AS e) AS n WHERE place = 1",
+		id, countIf(inA), countIf(inB), c.rows(projection{text: true, key: true}), pickedRows)})
 	if err != nil {
 		return err
 	}
@@ -45,13 +44,12 @@ func (c *comparison) fetchExamples(ctx context.Context, picked picks) error {
 		r := &reader{row: row}
 		id, lead := r.number().String(), r.count()
 		s := samples[id]
-		s.rows, s.any = pair[int64]{r.count(), r.count()}, make([]*string, len(c.columns))
-		for i := range s.any {
-			s.any[i] = r.text()
-		}
+		s.rows, s.any = pair[int64]{r.count(), r.count()}, splitRow(spelling(r.text()))
 		switch {
 		case r.err != nil:
 			return r.err
+		case len(s.any) < len(c.columns):
+			return errShortRow
 		case lead > 0:
 			s.surplus[0] = s.any
 		case lead < 0:

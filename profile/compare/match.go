@@ -112,8 +112,8 @@ func (c *comparison) countChanges(ctx context.Context, changed []string) error {
 	for batch := range slices.Chunk(others, batchColumns) {
 		var tests, counts []string
 		for i := range batch {
-			hash := c.dialect.hashOf(orNullWord(cell(i)))
-			tests, counts = append(tests, fmt.Sprintf("min(%s) <> max(%[1]s) AS d%d", hash, i)), append(counts, countIf(fmt.Sprintf("d%d", i)))
+			hash := fmt.Sprintf(c.dialect.wide, c.dialect.hashOf(orNullWord(cell(i))))
+			tests, counts = append(tests, fmt.Sprintf("sum(%s * (1 - 2 * side)) <> 0 AS d%d", hash, i)), append(counts, countIf(fmt.Sprintf("d%d", i)))
 		}
 		rows, err := c.query(ctx, statement{
 			purpose: "count the changes by column", hashes: changed,

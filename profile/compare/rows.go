@@ -20,8 +20,8 @@ const inA, inB = "side = 0", "side = 1"
 
 // A projection is what a statement needs of each row, beside its side.
 type projection struct {
-	// hash adds h, the hash of the whole row.
-	hash bool
+	// text adds spelt, the whole row's spelling. Otherwise hash adds h, the hash of that.
+	text, hash bool
 	// key adds k, the key's text, and null_key, if there is a key.
 	key bool
 	// partition adds p0, p1 and so on.
@@ -69,20 +69,50 @@ func (c *comparison) rowsOf(side int, p projection) string {
 	for i, column := range p.cells {
 		add(column.sql[side], cell(i))
 	}
-	if len(c.columns) <= batchColumns || !p.hash {
-		if p.hash {
-			add(c.dialect.hashOf(joined(spellings(c.columns, side))), "h")
+	whole := func(spelt string) string {
+		if p.text {
+			return spelt + " AS spelt"
 		}
-		return "SELECT " + list(append(outer[:1], inner...)...) + " FROM " + c.from(side)
+		return c.dialect.hashOf(spelt) + " AS h"
 	}
-	var pieces []string
-	for batch := range slices.Chunk(c.columns, batchColumns) {
-		name := "piece" + strconv.Itoa(len(pieces))
-		inner = append(inner, joined(spellings(batch, side))+" AS "+name)
-		// Trino folds what is used once into one expression, which would be too large to compile.
-		pieces = append(pieces, when("length("+name+") > 0", name))
+	switch {
+	case !p.hash && !p.text:
+	case len(c.columns) <= batchColumns:
+		inner = append(inner, whole(joined(spellings(c.columns, side))))
+	default:
+		var pieces []string
+		for batch := range slices.Chunk(c.columns, batchColumns) {
+			name := "piece" + strconv.Itoa(len(pieces))
+			inner = append(inner, joined(spellings(batch, side))+" AS "+name)
+			// Trino folds what is used once into one expression, which would be too large to compile.
+			pieces = append(pieces, when("length("+name+") > 0", name))
+		}
+		return "SELECT " + list(append(outer, whole(joined(pieces)))...) + " FROM (SELECT " + list(inner...) + " FROM " + c.from(side) + ") AS w"
 	}
-	return "SELECT " + list(append(outer, c.dialect.hashOf(joined(pieces))+" AS h")...) + " FROM (SELECT " + list(inner...) + " FROM " + c.from(side) + ") AS w"
+	return "SELECT " + list(append(outer[:1], inner...)...) + " FROM " + c.from(side)
+}
+
+// splitRow cuts a row's spelling into its cells, of which a null one is nil.
+func splitRow(spelt string) []*string {
+	var cells []*string
+	start, depth, inText := 0, 0, false
+	for i, char := range []byte(spelt + ",") {
+		switch {
+		case char == '"':
+			inText = !inText
+		case inText:
+		case char == '(', char == '[', char == '{':
+			depth++
+		case char == ')', char == ']', char == '}':
+			depth--
+		case char == ',' && depth == 0:
+			if cells = append(cells, new(spelt[start:i])); spelt[start:i] == "null" {
+				cells[len(cells)-1] = nil
+			}
+			start = i + 1
+		}
+	}
+	return cells
 }
 
 // A reader takes the cells of a result's row in turn, and keeps the first error.

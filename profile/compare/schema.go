@@ -139,11 +139,11 @@ func (c *comparison) rename(names pair[[]string]) error {
 		switch {
 		case (i == absent || j == absent) && c.lenient:
 		case i == absent:
-			return fmt.Errorf("A has no column %s to rename: it has %s", inA, list(names[0]...))
+			return fmt.Errorf("there is no column %s in A to rename: it has %s", inA, list(names[0]...))
 		case j == absent:
-			return fmt.Errorf("B has no column %s to stand for %s: it has %s", inB, inA, list(original...))
+			return fmt.Errorf("there is no column %s in B to stand for %s: it has %s", inB, inA, list(original...))
 		case c.renamed[original[j]] != "":
-			return fmt.Errorf("B's column %s stands for two of A's: rename only one to it", inB)
+			return fmt.Errorf("the column %s in B stands for two of A's: rename only one to it", inB)
 		default:
 			c.renamed[original[j]], names[1][j] = names[0][i], names[0][i]
 		}
@@ -185,6 +185,9 @@ func (c *comparison) reconcile(matched *column) {
 		note(&c.Limits, "%s %s", name, limit)
 	}
 	for side, seen := range matched.of {
+		if snapshot := c.tables[side].Snapshot; snapshot != nil && snapshot.Inferred && hasStruct(seen) {
+			note(&c.Limits, "only the fields that %s has in the first rows of %s", name, sideNames[side])
+		}
 		// Trino reads Delta's microseconds as milliseconds.
 		stored := described(c.tables[side], seen).Type
 		digits := cmp.Or(seen.Type.Precision, 6)
@@ -192,6 +195,10 @@ func (c *comparison) reconcile(matched *column) {
 			note(&c.Limits, "the engine reads %s in %s to only %d digits after the second", name, sideNames[side], digits)
 		}
 	}
+}
+
+func hasStruct(column catalog.Column) bool {
+	return column.Type.Kind == catalog.Struct || slices.ContainsFunc(column.Type.Fields, hasStruct)
 }
 
 // find returns a compared column.
