@@ -160,11 +160,8 @@ func (m *measurement) widenGuesses(ctx context.Context, probes []*fieldProbe, pa
 	for m.Snapshot != nil && m.Snapshot.Inferred {
 		var again []*fieldProbe
 		for i, probe := range probes {
-			if kind := probe.Field.Type.Kind; errors.Is(partial.Fields[i].Err, engine.ErrMisfit) && kind.IsScalar() && kind != catalog.String {
-				wider := catalog.Type{Kind: catalog.String}
-				if kind.IsInteger() || kind == catalog.Decimal {
-					wider.Kind = catalog.Double
-				}
+			if errors.Is(partial.Fields[i].Err, engine.ErrMisfit) && probe.Field.Type.Kind != catalog.String {
+				wider := widerGuess(probe.Field.Type)
 				probe.Field.Type, probe.field.Type, probe.field.Column.Type = wider, wider, wider.String()
 				probe.Metrics, probe.Conditions, probe.answers = m.metrics(probe.field), nil, nil
 				again = append(again, probe)
@@ -183,6 +180,22 @@ func (m *measurement) widenGuesses(ctx context.Context, probes []*fieldProbe, pa
 		}
 	}
 	return nil
+}
+
+// widerGuess returns the next type to try for a column of a text file.
+func widerGuess(t catalog.Type) catalog.Type {
+	switch {
+	case t.Kind.IsInteger():
+		return catalog.Type{Kind: catalog.Decimal, Precision: 38}
+	case t.Kind == catalog.Decimal:
+		return catalog.Type{Kind: catalog.Double}
+	case t.Kind == catalog.Date:
+		return catalog.Type{Kind: catalog.Timestamp}
+	case t.Kind.IsTemporal() && t.Precision <= 6:
+		return catalog.Type{Kind: t.Kind, Precision: 9}
+	default:
+		return catalog.Type{Kind: catalog.String}
+	}
 }
 
 // followUp runs the one round in which the rules may check what the first pass suggested.

@@ -92,7 +92,7 @@ func TestTextFilesReadAlikeHoweverTheyAreSaved(t *testing.T) {
 	}
 	for name, content := range map[string]string{
 		"cr":             ending("\r", -1)(csv),
-		"separator rows": ending("\n,,\n", -1)(csv),
+		"separator rows": ending("\n,,\n , , \n,\n", -1)(csv),
 		"title":          "\"Prices,\nby item\"\n\n" + csv,
 		"backslashes":    strings.ReplaceAll(csv, `""Z""`, `\"Z\"`),
 		"null text":      strings.Replace(csv, "sign,", "sign,NULL", 1),
@@ -127,6 +127,18 @@ func TestLateValueWidensItsColumn(t *testing.T) {
 	got = outlineTable(scanTextFile(t, with, "t.csv", "a,b\n"+allMisfit+"x,2.5\n"))
 	if diff := cmp.Diff([]string{"1101 rows", "a string: 0 nulls, 1 to x", "b double: 0 nulls, 2 to 2.5"}, got); diff != "" {
 		t.Errorf("with no column that fits (-want +got):\n%s", diff)
+	}
+}
+
+func TestWideningKeepsDigitsAndTimes(t *testing.T) {
+	early, _ := beyondSample(`{"n":1,"day":"2024-01-01","l":[1],"pad":"%s"}`)
+	table := scanTextFile(t, startEmbedded(t), "t.jsonl", early+`{"n":12345678901234567890123,"day":"2024-01-01 10:00:00","l":"x","late":1}`)
+	want := []string{
+		"1101 rows", "n decimal(38,0): 0 nulls, 1 to 12345678901234567890123",
+		"day timestamp: 0 nulls, 2024-01-01T00:00:00.000000 to 2024-01-01T10:00:00.000000", "l string: 0 nulls, [1] to x",
+	}
+	if diff := cmp.Diff(want, outlineTable(table)[:4]); diff != "" || !strings.Contains(fmt.Sprint(table.Notes), `"late"`) {
+		t.Errorf("notes %q (-want +got):\n%s", table.Notes, diff)
 	}
 }
 

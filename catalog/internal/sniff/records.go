@@ -28,7 +28,7 @@ func (r record) filled() int {
 	return n
 }
 
-// split returns text's records without the blank lines. Unless text is the whole file, its
+// split returns text's records without the blank ones. Unless text is the whole file, its
 // last record may be cut off inside quotes, and is then left out.
 func (d dialect) split(text string, whole bool) ([]record, error) {
 	var records []record
@@ -48,7 +48,7 @@ func (d dialect) split(text string, whole bool) ([]record, error) {
 		}
 		line += 1 + strings.Count(text[:len(text)-len(rest)], "\n")
 		text = strings.TrimPrefix(strings.TrimPrefix(rest, "\r"), "\n")
-		if len(current.cells) > 1 || current.filled() > 0 {
+		if current.filled() > 0 {
 			records = append(records, current)
 		}
 	}
