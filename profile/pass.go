@@ -42,12 +42,12 @@ func (s *Scanned) Step(ctx context.Context, do func(ctx context.Context) error) 
 	return s.scan.step(ctx, do)
 }
 
-// Parallel is how many statements may run at a time so that each can still be granted a table's budget.
+// Parallel is how many statements may run at a time so that each can still be granted the budget of two tables.
 func (s *Scanned) Parallel() int {
 	budget := &s.scan.budget
 	budget.mu.Lock()
 	defer budget.mu.Unlock()
-	return int(max(1, min(int64(s.Queries), budget.left/budget.perTable)))
+	return int(max(1, min(int64(s.Queries), budget.left/budget.perTable/2)))
 }
 
 // Meter returns a source's engine on the scan's budget, or why it cannot run statements.
@@ -66,7 +66,7 @@ func (s *Scanned) Meter(source *Source) (*Meter, error) {
 
 // A Meter is a querier that draws on a scan's budget. An engine that reads files pays for
 // a table's whole size when it binds it, and any other for what each statement reads.
-// Either may take a table's budget at a time.
+// Either may take a table's budget for each table.
 type Meter struct {
 	engine.Querier
 	budget *budget
@@ -98,8 +98,15 @@ func (m *Meter) Query(ctx context.Context, query engine.Query, sink engine.Sink)
 	if m.ReadsFiles() {
 		return m.Querier.Query(ctx, query, sink)
 	}
-	granted, runShort := m.budget.reserve(math.MaxInt64)
-	overBudget := fmt.Errorf("%w: the statement needs more than %s", engine.ErrByteLimit, budgetName(granted, runShort))
+	var granted int64
+	limit := budgetName(m.budget.perTable, false)
+	for range max(1, len(query.Bindings)) {
+		more, runShort := m.budget.reserve(math.MaxInt64)
+		if granted += more; runShort {
+			limit = budgetName(granted, true)
+		}
+	}
+	overBudget := fmt.Errorf("%w: the statement needs more than %s", engine.ErrByteLimit, limit)
 	if granted == 0 {
 		return engine.Usage{}, overBudget
 	}

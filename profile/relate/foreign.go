@@ -84,7 +84,7 @@ func byName(c *column, look func(term string, floor evidence) bool) bool {
 	for i, end := range suffixes(c.stem) {
 		switch {
 		case i == 0:
-		case c.marker == noMarker && !c.isText():
+		case c.own && c.naming == named, c.marker == noMarker && !c.isText():
 			return false
 		case foreignRole.MatchString(joined):
 			floor = unnamed
@@ -95,7 +95,7 @@ func byName(c *column, look func(term string, floor evidence) bool) bool {
 			return true
 		}
 	}
-	if c.marker == noMarker || foreignRole.MatchString(joined) {
+	if c.own || c.marker == noMarker || foreignRole.MatchString(joined) {
 		return false
 	}
 	// Words may be glued together, as in shippingaddressid.
@@ -142,8 +142,10 @@ func weigh(c *column, e entry, floor evidence) evidence {
 	case c.isText():
 	case !e.key.own && c.looksUnique(): // any two tables may number their rows in a row_id
 		floor = unnamed
-	case c.marker != e.key.marker && c.marker != noMarker: // a page_number is rarely a pages.id
-		floor = max(floor, guessed)
+	case c.marker != e.key.marker && c.marker != noMarker: // a page_number is rarely a pages.id, and never a web_pages.id
+		if floor = max(floor, guessed); e.evidence == guessed || e.evidence == hinted && e.key.own {
+			floor = unnamed
+		}
 	}
 	return max(e.evidence, floor)
 }

@@ -34,9 +34,10 @@ func proposeKeys(t *table) []group {
 		switch {
 		case c.values < t.rows || c.distinct < 2:
 			continue
+		case unique && t.rows < fewRows && !c.first && !c.own:
 		case unique && (identifier || dated && c.first):
 			identifiers = append(identifiers, group{c})
-		case unique && t.rows >= fewRows && (c.isText() && c.mayIdentify() || c.kind == catalog.Date):
+		case unique && (c.isText() && c.mayIdentify() || c.kind == catalog.Date):
 			others = append(others, group{c})
 		}
 		if (identifier || dated) && !unique && len(parts) < mostParts {

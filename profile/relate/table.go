@@ -56,7 +56,11 @@ func newTable(from *report.Table, source *profile.Source) *table {
 	if from.Bytes != nil {
 		t.bytes = *from.Bytes
 	}
-	if t.core, t.secondHand = parseTableName(from.Name); len(t.core) == 0 {
+	name := from.Name
+	if len(from.Namespace) > 0 && anyFile.MatchString(name) {
+		name = from.Namespace[len(from.Namespace)-1]
+	}
+	if t.core, t.secondHand = parseTableName(name); len(t.core) == 0 {
 		t.core = []string{from.Name + "_"}
 	}
 	for _, c := range from.AllColumns() {
@@ -68,7 +72,7 @@ func newTable(from *report.Table, source *profile.Source) *table {
 		names[i] = c.Name
 	}
 	var spellings []string
-	for i, name := range parseNames(names) {
+	for i, name := range parseNames(t.core, names) {
 		c, kind := &columns[i], kindOf(columns[i].Type)
 		nulls, distinct := c.Nulls.From(report.FromEngine), c.Distinct.From(report.FromEngine)
 		if !kind.IsScalar() || nulls.Kind == "" || distinct.Kind == "" {

@@ -78,12 +78,13 @@ type columnName struct {
 }
 
 // parseNames takes a table's columns together, to find a prefix such as the l_ of l_orderkey.
-func parseNames(names []string) []columnName {
+// The first word of a table's name is no such prefix.
+func parseNames(table, names []string) []columnName {
 	cut := make([][]string, len(names))
 	prefixed := len(names) > 1
 	for i, name := range names {
 		cut[i] = words(name)
-		prefixed = prefixed && len(cut[i]) > 1 && len(cut[i][0]) <= 3 && cut[i][0] == cut[0][0]
+		prefixed = prefixed && len(cut[i]) > 1 && len(cut[i][0]) <= 3 && cut[i][0] == cut[0][0] && (len(table) == 1 || cut[i][0] != table[0])
 	}
 	parsed := make([]columnName, len(names))
 	for i, whole := range cut {
@@ -125,7 +126,9 @@ var (
 	// layerWords say where a table stands in a warehouse, not what its rows are.
 	layerWords = setOf("dim fact fct tbl t d f ods lkp lookup ref master mst table silver gold")
 	// copyWords mark a table as second-hand.
-	copyWords  = setOf("backup bak bk copy old new tmp temp archive replica snapshot clone v stg staging raw src bronze")
+	copyWords = setOf("backup bak bk copy old new tmp temp archive replica snapshot clone v stg staging raw src bronze")
+	// anyFile is the name of a loose file whose folder says what it holds.
+	anyFile    = regexp.MustCompile(`(?i)^(data|export|output|latest|current|\pL)$`)
 	gluedLayer = regexp.MustCompile(`^(?:dim|tbl)(.{4,})$`)
 )
 

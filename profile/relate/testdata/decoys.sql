@@ -10,3 +10,5 @@ CREATE TABLE parking_tickets AS SELECT i AS ticket_id, h(i, 16, 80) AS fine FROM
 CREATE TABLE logs AS SELECT i AS seq, i AS row_id, 900 + h(i, 17, 400) AS user_id FROM range(1, 301) t(i);
 CREATE TABLE readings AS SELECT i AS row_id, 'A' || (100000 + i) AS meter_code FROM range(1, 501) t(i);
 CREATE TABLE imports AS SELECT i AS row_id, 'A' || (100000 + i) AS batch_code, 'A' || (100000 + h(i, 18, 9)) AS job_code FROM range(1, 451) t(i);
+CREATE TABLE web_pages AS SELECT i AS web_page_sk, 'A' || (100000 + h(i, 19, 9)) AS web_page_id FROM range(1, 31) t(i);
+CREATE TABLE catalog_pages AS SELECT 'A' || (100000 + i) AS catalog_page_id, 1 AS shown FROM range(1, 301) t(i);

@@ -59,7 +59,7 @@ function diagramKey() {
 
 function tablePicker(byTable, chosen) {
   const ids = ['', ...[...byTable.keys()].sort(collator.compare)];
-  const select = set(el('select.wide', ids.map(id => el('option', id ? `${shortID(id)} (${spellCount(byTable.get(id).length)})` : 'All tables'))),
+  const select = set(el('select.wide', ids.map(id => el('option', id ? `${shortID(id)} (${spellCount(byTable.get(id).length)})` : 'Overview'))),
     {name: 'centre', 'aria-label': 'The table in the centre'});
   select.selectedIndex = Math.max(0, ids.indexOf(chosen));
   return on(select, 'change', () => location.hash = href('relations', {table: ids[select.selectedIndex]}));
@@ -70,7 +70,9 @@ function diagramCard(chosen) {
   if (byTable.size === 0) return null;
   function draw({tables, links}) {
     if (tables.length <= mostDrawn.tables && links.length <= mostDrawn.links) return diagram(links);
-    const hub = tables.reduce((a, b) => byTable.get(b).length > byTable.get(a).length ? b : a);
+    // The table that refers to the most others, as a fact table does, shows the most of a schema.
+    const reach = id => new Set(byTable.get(id).map(l => l.to.table)).size + byTable.get(id).length / links.length;
+    const hub = tables.reduce((a, b) => reach(b) > reach(a) ? b : a);
     return [
       el('p.note', `${many(tables.length, 'table')} are linked here, too many for one picture. This is ${shortID(hub)} with its neighbours. Click a table to put it in the centre.`),
       neighbourhood(hub, byTable.get(hub)),
@@ -111,7 +113,7 @@ async function relationsPage(parameters) {
   const {notes = [], unchecked = [], queries} = report.relations;
   const page = await listPage('relations', parameters, {
     noun: 'relation', hint: 'Search tables and columns', rows: relationRows(),
-    subtitle: `Proposed by names and figures, and confirmed on the rows by ${spellCount(queries)} ${queries === 1 ? 'query' : 'queries'}. No catalog declares them.`,
+    subtitle: `Proposed by names and figures, and confirmed on the rows by ${spellCount(queries)} ${queries === 1 ? 'query' : 'queries'}.`,
     text: r => [r.from, r.to].filter(Boolean).map(end => spellSide(end, r.kind)),
     filters: [
       {name: 'kind', values: r => [r.kind]},

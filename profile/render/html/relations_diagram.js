@@ -36,7 +36,7 @@ function drawTable(node, centre) {
   const listed = report.byID.get(node.id);
   const place = listed?.namespace ?? '';
   const name = node.id.slice(place.length + (place ? 1 : 0));
-  const rows = listed?.rows && `${marks.get(listed.rows.kind) ?? ''}${compactCount.format(listed.rows.value)} rows`;
+  const rows = listed?.rows && `${marks.get(listed.rows.kind) ?? ''}${compactCount.format(listed.rows.value)} ${listed.rows.value === 1 ? 'row' : 'rows'}`;
   const text = (look, x, y, content) => shape('text', {class: look, x: node.x + x, y: node.y + y}, content);
   const keys = (report.relations.keys ?? []).filter(key => key.table === node.id).map(key => key.columns.join(', '));
   return shape('a', {href: href('relations', {table: node.id}), class: node.id === centre ? 'entity centre' : 'entity', 'aria-label': shortID(node.id)},

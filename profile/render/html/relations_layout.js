@@ -80,6 +80,12 @@ function placeTables(layers) {
 
 // layOut returns the boxes and edges of some links. With a centre, the other tables stand in one column on either side of it.
 function layOut(links, centre) {
+  // A draft tells in which order a table's columns leave it without crossing.
+  const heading = edge => edge.stops ? edge.stops.at(edge.backwards ? -2 : 1).node.y : -1;
+  return arrange(arrange(links, centre).edges.sort((a, b) => heading(a) - heading(b)).map(edge => edge.link), centre);
+}
+
+function arrange(links, centre) {
   const byID = new Map();
   function port(end, kind) {
     if (!byID.has(end.table)) byID.set(end.table, {id: end.table, rows: [], ties: []});
