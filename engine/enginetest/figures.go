@@ -131,7 +131,7 @@ func (h Harness) testNested(t *testing.T) {
 			checkField(t, want.scalar, &got, false)
 		}
 	}
-	if got := s.measure(t, engine.Request{Where: "s.n < 0 OR list[1] = 1"}); got.Rows != 2 {
+	if got := s.measure(t, engine.Request{Where: "s.n < 0 OR contains(list, 1)"}); got.Rows != 2 {
 		t.Errorf("a filter on nested values leaves %d rows, want 2", got.Rows)
 	}
 }

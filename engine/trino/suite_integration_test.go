@@ -3,10 +3,8 @@
 package trino_test
 
 import (
-	"context"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/lakeprof/lakeprof/catalog"
@@ -16,21 +14,6 @@ import (
 	"github.com/lakeprof/lakeprof/engine/trino"
 )
 
-// lenientSubscripts rewrites the suite's list[1], which in Trino fails on an empty array.
-type lenientSubscripts struct{ engine.Engine }
-
-type lenientSession struct{ engine.Session }
-
-func (l lenientSubscripts) Open(ctx context.Context, target engine.Target) (engine.Session, error) {
-	session, err := l.Engine.Open(ctx, target)
-	return lenientSession{session}, err
-}
-
-func (l lenientSession) Measure(ctx context.Context, request engine.Request) (*engine.Partial, error) {
-	request.Where = strings.ReplaceAll(request.Where, "list[1]", "element_at(list, 1)")
-	return l.Session.Measure(ctx, request)
-}
-
 func TestConformance(t *testing.T) {
 	e, err := trino.Open(t.Context(), trino.Options{URL: stack.TrinoURL(t), Catalogs: []string{string(stack.HMSHive)}})
 	if err != nil {
@@ -39,7 +22,7 @@ func TestConformance(t *testing.T) {
 	defer e.Close()
 	schema := stack.NewSchema(t, stack.HMSHive)
 	enginetest.Run(t, enginetest.Harness{
-		Engine: lenientSubscripts{e},
+		Engine: e,
 		Target: func(t *testing.T, table enginetest.Table) engine.Target {
 			target := table.Plain(t)
 			target.Table.Name = schema.RegisterHive(t, table.Name, table.Folder, table.ColumnsSQL()).Name
