@@ -37,6 +37,10 @@ func TestScriptsOnTheStack(t *testing.T) {
 				stack.Exec(t, sql(ts, []string{statement}))
 			}
 		},
+		// expand FILE writes the script's variables into a file.
+		"expand": func(ts *testscript.TestScript, _ bool, arguments []string) {
+			ts.Check(os.WriteFile(ts.MkAbs(arguments[0]), []byte(os.Expand(ts.ReadFile(arguments[0]), ts.Getenv)), 0o600))
+		},
 		// ask VARIABLE SQL keeps a query's first value.
 		"ask": func(ts *testscript.TestScript, _ bool, arguments []string) {
 			ts.Setenv(arguments[0], slices.Concat(stack.Query(t, sql(ts, arguments[1:]))...)[0])
