@@ -67,10 +67,19 @@ func (r *reading) header() headerVerdict {
 			return sureHeader
 		}
 	}
-	if r.separator == hiveSeparator || slices.Contains(first, hiveNull) || !allText(first) && !headsPeriods(first, rest) {
+	if r.separator == hiveSeparator || slices.Contains(first, hiveNull) || holdsIdentifier(first) || !allText(first) && !headsPeriods(first, rest) {
 		return noHeader
 	}
 	return likelyHeader
+}
+
+// identifier is text that nobody heads a column with: an e-mail address, a UUID,
+// an IPv4 address or an international phone number.
+var identifier = regexp.MustCompile(`^(?:[^\s@]+@[^\s@]+\.\pL{2,}|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|\d{1,3}(?:\.\d{1,3}){3}|\+\d[\d ()-]{7,})$`)
+
+// holdsIdentifier keeps a first row of such values from being lost, and shown unmasked as the columns' names.
+func holdsIdentifier(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool { return identifier.MatchString(strings.TrimSpace(cell)) })
 }
 
 // headsPeriods recognises a header such as country,2019,2020 above values that are no periods.
