@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,10 +55,24 @@ func (a *Auditor) mask(table *report.Table) {
 		return
 	}
 	mask, partitioning := a.config.Mask, cmp.Or(table.Partitioning, &report.Partitioning{})
-	if mask.All || len(mask.Columns)+len(mask.Tags) > 0 ||
+	if mask.All || len(mask.Columns)+len(mask.Tags) > 0 || slices.ContainsFunc(table.Errors, citesPersonalFolder) ||
 		slices.ContainsFunc(partitioning.Fields, func(name string) bool { return detectorForName(name) != nil }) {
 		table.MaskMessages()
 	}
+}
+
+var partitionFolder = regexp.MustCompile(`/([^/\s=]+)=([^/\n]*)`)
+
+// citesPersonalFolder finds a personal partition in the path of a file, which is all that is known
+// of the partitioning where that file kept the table from being read.
+func citesPersonalFolder(failure report.Error) bool {
+	return slices.ContainsFunc(partitionFolder.FindAllStringSubmatch(failure.Message, -1), func(folder []string) bool {
+		name, value := folder[1], folder[2]
+		if unescaped, err := url.PathUnescape(value); err == nil {
+			value = unescaped
+		}
+		return detectorForName(name) != nil || slices.ContainsFunc(detectors, func(d *detector) bool { return d.is(value) })
+	})
 }
 
 // maskSaved applies today's mask to a table that was saved under an earlier one.
