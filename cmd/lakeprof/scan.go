@@ -111,7 +111,7 @@ func (s *scanFlags) run(command *cobra.Command, file *config.File, arguments []s
 	if command.Flags().Changed("queries") && s.limits.Queries < 1 {
 		return errors.New("--queries must be at least 1")
 	}
-	if s.relationQueries < 1 || command.Flags().Changed("relation-queries") && !s.relations {
+	if command.Flags().Changed("relation-queries") && (s.relationQueries < 1 || !s.relations) {
 		return errors.New("--relation-queries must be at least 1, and goes with --relations")
 	}
 	targets, err := connect.Targets(file, arguments)
@@ -134,6 +134,7 @@ func (s *scanFlags) run(command *cobra.Command, file *config.File, arguments []s
 	}
 	rules := file.Audit
 	rules.Mask.All, rules.CheckStorage = rules.Mask.All || s.noValues, rules.CheckStorage || s.checkStorage
+	rules.SourcesLeftOut = connect.LeaveOut(targets, file)
 	options := s.options(file)
 	options.Auditor, options.Passes = audit.New(rules, baseline), s.passes(file, pool)
 	bar := progress.Start(command.ErrOrStderr(), "tables")

@@ -27,6 +27,8 @@ type Config struct {
 	Expectations []Expectation `yaml:"expectations"`
 	// CheckStorage lists each table's folder, to find missing and orphan files.
 	CheckStorage bool `yaml:"check_storage"`
+	// SourcesLeftOut says that the scan skips some configured source, where an expected table could be.
+	SourcesLeftOut bool `yaml:"-"`
 }
 
 // Thresholds say when a rule fires. Zero means the default.

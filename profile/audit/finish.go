@@ -63,7 +63,7 @@ func (a *Auditor) checkExpectedTables(r *report.Report, tables []*report.Table) 
 	}
 	for _, expectation := range a.config.Expectations {
 		glob := expectation.Table
-		if source, _, qualified := strings.Cut(glob.String(), ":"); qualified && sourceNamed(r, source) == nil ||
+		if source, _, qualified := strings.Cut(glob.String(), ":"); qualified && sourceNamed(r, source) == nil || !qualified && a.config.SourcesLeftOut ||
 			slices.ContainsFunc(tables, func(t *report.Table) bool { return glob.MatchTable(t.Source, t.FullName()) }) {
 			continue
 		}

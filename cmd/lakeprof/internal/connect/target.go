@@ -68,6 +68,16 @@ func Targets(file *config.File, arguments []string) ([]*Target, error) {
 	return targets, nil
 }
 
+// LeaveOut reports whether the configuration has a source that is none of the targets.
+func LeaveOut(targets []*Target, file *config.File) bool {
+	for name := range file.Sources {
+		if !slices.ContainsFunc(targets, func(t *Target) bool { return t.configured && t.name == name }) {
+			return true
+		}
+	}
+	return false
+}
+
 func parseTarget(file *config.File, argument string) (*Target, error) {
 	name, tables, _ := strings.Cut(argument, ":")
 	source, configured := file.Sources[name]
