@@ -8,20 +8,35 @@ import (
 
 const maxListedPartitions = 1000
 
+// bucket spreads the rows over a few hundred checksums, so that only those that differ need matching.
+const bucket = "h % 256"
+
+// suspects are the buckets whose checksums differ, and the number of rows in them.
+type suspects struct {
+	buckets []string
+	rows    pair[int64]
+}
+
 // sumRows counts each side's rows and adds up their hashes, in all and by partition.
 func (c *comparison) sumRows(ctx context.Context) error {
 	sums := list(countIf(inA)+" AS rows_a", countIf(inB)+" AS rows_b", c.dialect.sumOf("h", inA)+" AS sum_a", c.dialect.sumOf("h", inB)+" AS sum_b")
 	from := c.rows(projection{hash: true, partition: true})
 	sql := "SELECT " + sums + " FROM " + from
-	if len(c.by) > 0 {
+	const same = "CASE WHEN rows_a = rows_b AND sum_a = sum_b THEN 1 ELSE 0 END"
+	switch {
+	case len(c.by) > 0:
 		groups := make([]string, len(c.by))
 		for i := range groups {
 			groups[i] = partition(i)
 		}
-		const same = "CASE WHEN rows_a = rows_b AND sum_a = sum_b THEN 1 ELSE 0 END"
 		sql = fmt.Sprintf("SELECT sum(rows_a) OVER (), sum(rows_b) OVER (), sum(sum_a) OVER (), sum(sum_b) OVER (), count(*) OVER (), sum(%[1]s) OVER (),\n"+
 			"  rows_a, rows_b, %[1]s AS same, %[2]s\nFROM (SELECT %[2]s, %[3]s FROM %[4]s GROUP BY %[2]s) AS g\nORDER BY same, %[2]s LIMIT %[5]d",
 			same, list(groups...), sums, from, maxListedPartitions)
+	case c.key == nil:
+		const differs = same + " = 0"
+		sql = fmt.Sprintf("SELECT %s,\n  array_agg(bucket) FILTER (WHERE %s)\nFROM (SELECT %s AS bucket, %s FROM %s GROUP BY 1) AS g",
+			list(sumOrZero("rows_a"), sumOrZero("rows_b"), sumOrZero("sum_a"), sumOrZero("sum_b"), sumOrZero(when(differs, "rows_a")), sumOrZero(when(differs, "rows_b"))),
+			differs, bucket, sums, from)
 	}
 	rows, err := c.query(ctx, statement{purpose: "add up the rows", sql: sql})
 	if err != nil {
@@ -34,6 +49,8 @@ func (c *comparison) sumRows(ctx context.Context) error {
 		counts, checksums = pair[int64]{r.count(), r.count()}, pair[string]{r.checksum(), r.checksum()}
 		if len(c.by) > 0 {
 			c.readPartition(r)
+		} else if c.key == nil {
+			c.suspects = &suspects{rows: pair[int64]{r.count(), r.count()}, buckets: r.hashes()}
 		}
 		if r.err != nil {
 			return r.err

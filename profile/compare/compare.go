@@ -57,6 +57,8 @@ type comparison struct {
 	renamed      map[string]string
 	columns, key []*column
 	by           []grouping
+	// suspects is nil where every row has to be matched.
+	suspects *suspects
 	// shown holds the values that wait to be masked.
 	shown []shownCell
 }

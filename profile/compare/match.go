@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,8 +31,12 @@ func (c *comparison) groups(differ bool) string {
 	counts := countIf(inA) + " AS a, " + countIf(inB) + " AS b"
 	switch {
 	case c.key == nil:
+		from := c.rows(projection{hash: true})
+		if c.suspects != nil {
+			from += " WHERE " + bucket + " IN (" + pickedRows + ")"
+		}
 		return "(SELECT h, false AS null_key, a, b, greatest(a - b, 0) AS only_a, greatest(b - a, 0) AS only_b, 0 AS changed\n" +
-			"FROM (SELECT h, " + counts + " FROM " + c.rows(projection{hash: true}) + " GROUP BY h) AS e)"
+			"FROM (SELECT h, " + counts + " FROM " + from + " GROUP BY h) AS e)"
 	case !differ:
 		return "(SELECT k, null_key, count(*) AS a, count(*) AS b, 0 AS only_a, 0 AS only_b, 0 AS changed\n" +
 			"FROM (" + c.rowsOf(0, projection{key: true}) + ") AS r GROUP BY k, null_key)"
@@ -64,7 +69,8 @@ func (c *comparison) matchRows(ctx context.Context, differ bool) (picks, error) 
 		}
 		figures = append(figures, fmt.Sprintf("min(%s, %d) FILTER (WHERE %s)", when(tests[kind], c.identity()), n, tests[kind]))
 	}
-	rows, err := c.query(ctx, statement{purpose: "match the rows", sql: "SELECT " + list(figures...) + "\nFROM " + c.groups(differ) + " AS g"})
+	matched := cmp.Or(c.suspects, &suspects{rows: pair[int64]{*c.A.Rows, *c.B.Rows}})
+	rows, err := c.query(ctx, statement{purpose: "match the rows", hashes: matched.buckets, sql: "SELECT " + list(figures...) + "\nFROM " + c.groups(differ) + " AS g"})
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +84,7 @@ func (c *comparison) matchRows(ctx context.Context, differ bool) (picks, error) 
 	switch {
 	case r.err != nil:
 		return nil, r.err
-	case totals != pair[int64]{*c.A.Rows, *c.B.Rows}, differ && counted.Missing+counted.Extra+changed == 0:
+	case totals != matched.rows, differ && counted.Missing+counted.Extra+changed == 0:
 		return nil, errors.New("a table changed while it was compared: stop its writers, or compare settled rows with --where")
 	}
 	if c.Rows = &counted; c.key != nil {

@@ -28,6 +28,8 @@ func TestWithoutAKey(t *testing.T) {
 	}
 	empty := "SELECT 1 AS x WHERE false"
 	wantSummary(t, b.queries(empty, empty, compare.Options{Key: []string{"x"}, By: []string{"x"}}), "Equal: 0 rows, 1 column")
+	wantSummary(t, b.queries(empty, empty, compare.Options{}), "Equal: 0 rows, 1 column")
+	wantSummary(t, b.queries("FROM range(9000)", "FROM range(700, 9002)", compare.Options{}), "Different: 700 missing rows, 2 extra rows")
 	wantSummary(t, b.queries("SELECT 1 AS x", empty, compare.Options{}), "Different: 1 missing row")
 }
 
