@@ -110,7 +110,7 @@ func (r *Rows) write(text string) error {
 func (r *Rows) csvLine(row engine.Row, header bool) string {
 	cells := make([]string, len(row))
 	for i, cell := range row {
-		if cells[i] = cell.String; header || r.columns[i].Type.Kind == catalog.String {
+		if cells[i] = cell.String; (header || r.columns[i].Type.Kind == catalog.String) && strings.ContainsAny(cell.String, "=+-@－＝＋＠") {
 			cells[i] = formulaStart.ReplaceAllString(cells[i], "$1'$2")
 		}
 		if cell.Valid && (cells[i] == "" || strings.ContainsAny(cells[i], "\",\r\n")) {
