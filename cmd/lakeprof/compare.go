@@ -261,9 +261,9 @@ func writeComparison(w io.Writer, format string, result *compare.Report) (err er
 		encoder.SetEscapeHTML(false)
 		err = encoder.Encode(result)
 	case "md":
-		_, err = io.WriteString(w, comparisonEvidence(result))
+		err = render.ComparisonEvidence(w, result)
 	case "table":
-		_, err = io.WriteString(w, comparisonText(result, terminalWidth(w)))
+		err = render.Comparison(w, result, terminalWidth(w))
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -22,7 +21,7 @@ const maxListed = 40
 
 // Terminal writes an inventory of many tables, or the columns of a single one, in at most width columns.
 func Terminal(w io.Writer, r *report.Report, width int) error {
-	s := &screen{out: bufio.NewWriter(w), width: max(cmp.Or(width, DefaultWidth), minWidth)}
+	s := newScreen(w, width)
 	failures := listingErrors(r)
 	var inventory [][]string
 	var plans, notes []string
@@ -71,7 +70,7 @@ func Terminal(w io.Writer, r *report.Report, width int) error {
 
 // Findings writes a list of findings for a terminal, however long it is.
 func Findings(w io.Writer, findings []report.Finding, width int) error {
-	s := &screen{out: bufio.NewWriter(w), width: max(cmp.Or(width, DefaultWidth), minWidth)}
+	s := newScreen(w, width)
 	for _, finding := range findings {
 		s.finding(finding, false)
 	}

@@ -3,6 +3,7 @@ package render
 import (
 	"bufio"
 	"cmp"
+	"io"
 	"slices"
 	"strings"
 
@@ -23,20 +24,24 @@ const (
 type screen struct {
 	out   *bufio.Writer
 	width int
-	// used and marked say whether anything, and any figure that is not exact, was written.
-	used, marked bool
-	err          error
+	// afterText says that the last line is not blank, and marked that a figure is not exact.
+	afterText, marked bool
+	err               error
+}
+
+func newScreen(w io.Writer, width int) *screen {
+	return &screen{out: bufio.NewWriter(w), width: max(cmp.Or(width, DefaultWidth), minWidth)}
 }
 
 func (s *screen) flush() error { return cmp.Or(s.err, s.out.Flush()) }
 
 func (s *screen) line(text string) {
-	s.used = true
+	s.afterText = text != ""
 	_, _ = s.out.WriteString(strings.TrimRight(Printable(text), " ") + "\n") // flush reports a failed write
 }
 
 func (s *screen) gap() {
-	if s.used {
+	if s.afterText {
 		s.line("")
 	}
 }

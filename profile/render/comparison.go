@@ -1,8 +1,11 @@
-package main
+package render
 
 import (
+	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -16,9 +19,10 @@ import (
 // shownPartitions is the most partitions on a terminal. Evidence has all that were listed.
 const shownPartitions = 20
 
-// comparisonText ends with the verdict, which is then on the screen however long the rest is.
-func comparisonText(r *compare.Report, width int) string {
-	p := &page{width: width}
+// Comparison writes a comparison for a terminal. It ends with the verdict, which is then
+// on the screen however long the rest is.
+func Comparison(w io.Writer, r *compare.Report, width int) error {
+	p := comparisonView{newScreen(w, width)}
 	for _, table := range r.Tables {
 		normalised := slices.ContainsFunc(table.Columns, func(c compare.Column) bool { return len(c.Normalised) > 0 })
 		if !r.Namespaces || table.Verdict != compare.Equal || normalised || len(table.Examples)+len(table.Notes) > 0 || countOrZero(table.A.NullKeys) > 0 {
@@ -28,38 +32,75 @@ func comparisonText(r *compare.Report, width int) string {
 	if r.Namespaces {
 		p.overview(r)
 	}
-	return p.String()
+	return p.flush()
 }
 
-func comparisonEvidence(r *compare.Report) string {
-	const width = 120
-	var out strings.Builder
-	p := &page{width: width}
-	p.say("A        ", r.A)
-	p.say("B        ", r.B)
-	p.say("Run      ", fmt.Sprintf("%s, for %.1f s, by lakeprof %s on the %s engine", r.Started.Format(time.RFC3339), r.Seconds, r.LakeprofVersion, r.Engine))
-	if r.Namespaces {
-		p.overview(r)
-	} else {
-		p.say("Verdict  ", r.Summary())
+// ComparisonEvidence writes a comparison as Markdown, with every statement that it ran.
+func ComparisonEvidence(w io.Writer, r *compare.Report) error {
+	var errs []error
+	block := func(draw func(comparisonView)) string {
+		const width = 120
+		var text strings.Builder
+		p := comparisonView{newScreen(&text, width)}
+		draw(p)
+		errs = append(errs, p.flush())
+		return fenced("text", text.String())
 	}
-	out.WriteString("# Comparison\n" + fenced("text", p.String()))
+	out := bufio.NewWriter(w)
+	fmt.Fprint(out, "# Comparison\n", block(func(p comparisonView) {
+		p.say("A        ", r.A)
+		p.say("B        ", r.B)
+		p.say("Run      ", fmt.Sprintf("%s, for %.1f s, by lakeprof %s on the %s engine", r.Started.Format(time.RFC3339), r.Seconds, r.LakeprofVersion, r.Engine))
+		if r.Namespaces {
+			p.overview(r)
+		} else {
+			p.say("Verdict  ", r.Summary())
+		}
+	}))
 	for i, table := range r.Tables {
-		p = &page{width: width}
-		p.result(table, -1)
-		fmt.Fprintf(&out, "\n## Pair %d\n%s", i+1, fenced("text", p.String()))
+		fmt.Fprintf(out, "\n## Pair %d\n%s", i+1, block(func(p comparisonView) { p.result(table, -1) }))
 		for _, s := range table.Statements {
-			fmt.Fprintf(&out, "\nTo %s, in %.1f s, reading %s:\n%s", s.Purpose, s.Seconds, unit.Bytes(s.Bytes), fenced("sql", s.SQL))
+			fmt.Fprintf(out, "\nTo %s, in %.1f s, reading %s:\n%s", s.Purpose, s.Seconds, unit.Bytes(s.Bytes), fenced("sql", s.SQL))
 		}
 	}
-	return out.String()
+	return errors.Join(append(errs, out.Flush())...)
 }
 
-func (p *page) overview(r *compare.Report) {
+// fenced returns a Markdown code block that the text cannot end, so none of it becomes markup.
+func fenced(language, text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	var lines []string
+	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
+		lines = append(lines, Printable(line))
+	}
+	return "\n" + fence + language + "\n" + strings.Join(lines, "\n") + "\n" + fence + "\n"
+}
+
+type comparisonView struct{ *screen }
+
+// say wraps a text beside its label.
+func (p comparisonView) say(label, text string) {
+	p.paragraph(label, strings.Repeat(" ", len(label)), text)
+}
+
+// list writes a grid between blank lines, if it has rows.
+func (p comparisonView) list(rows [][]string, columns ...gridColumn) {
+	if p.section(columns, rows); len(rows) > 0 {
+		p.gap()
+	}
+}
+
+func textColumn(title string) gridColumn   { return gridColumn{title: title, shrinks: true} }
+func numberColumn(title string) gridColumn { return gridColumn{title: title, right: true} }
+
+func (p comparisonView) overview(r *compare.Report) {
 	words := map[compare.Verdict]string{compare.Equal: "same", compare.EqualInPart: "same in the part compared", compare.Incomplete: "incomplete"}
 	var rows [][]string
 	for _, table := range r.Tables {
-		rows = append(rows, []string{table.A.ID, spellCount(table.A.Rows), spellCount(table.B.Rows), cmp.Or(words[table.Verdict], strings.Join(table.Differences(), ", "))})
+		rows = append(rows, []string{table.A.ID, spellCounted(table.A.Rows), spellCounted(table.B.Rows), cmp.Or(words[table.Verdict], strings.Join(table.Differences(), ", "))})
 	}
 	for _, id := range r.OnlyInA {
 		rows = append(rows, []string{id, "", "", "only in A"})
@@ -67,12 +108,12 @@ func (p *page) overview(r *compare.Report) {
 	for _, id := range r.OnlyInB {
 		rows = append(rows, []string{id, "", "", "only in B"})
 	}
-	p.grid([]string{"Table", "Rows in A:", "Rows in B:", "Result"}, rows)
+	p.list(rows, textColumn("Table"), numberColumn("Rows in A"), numberColumn("Rows in B"), textColumn("Result"))
 	p.say("", r.Summary()+".")
 }
 
 // result lists at most so many different partitions. A negative number lists the same ones too.
-func (p *page) result(r *compare.Result, partitions int) {
+func (p comparisonView) result(r *compare.Result, partitions int) {
 	p.gap()
 	var rows [][]string
 	for i, side := range []compare.Side{r.A, r.B} {
@@ -87,10 +128,10 @@ func (p *page) result(r *compare.Result, partitions int) {
 			about = append(about, side.Location)
 		}
 		if p.say(name+"  ", strings.Join(about, ", ")); side.Rows != nil {
-			rows = append(rows, []string{name, spellCount(side.Rows), side.Checksum, spellCount(side.DuplicateKeys), spellCount(side.NullKeys)})
+			rows = append(rows, []string{name, spellCounted(side.Rows), side.Checksum, spellCounted(side.DuplicateKeys), spellCounted(side.NullKeys)})
 		}
 	}
-	p.grid([]string{"", "Rows:", "Checksum", "Duplicate keys:", "Null keys:"}, rows)
+	p.list(rows, gridColumn{title: ""}, numberColumn("Rows"), gridColumn{title: "Checksum"}, numberColumn("Duplicate keys"), numberColumn("Null keys"))
 	p.columns(r)
 	p.partitions(r.Partitions, partitions)
 	p.gap()
@@ -114,14 +155,14 @@ func (p *page) result(r *compare.Result, partitions int) {
 	p.say("", r.Summary()+".")
 }
 
-func (p *page) sayEach(label string, texts []string) {
+func (p comparisonView) sayEach(label string, texts []string) {
 	for _, text := range texts {
 		p.say(label, text)
 	}
 }
 
 // columns lists the columns that differ.
-func (p *page) columns(r *compare.Result) {
+func (p comparisonView) columns(r *compare.Result) {
 	var rows [][]string
 	measured, valuesDiffer := false, false
 	for _, c := range r.Columns {
@@ -139,19 +180,19 @@ func (p *page) columns(r *compare.Result) {
 			found, valuesDiffer = append(found, "checksums differ"), true
 		}
 		if countOrZero(c.NullsA) != countOrZero(c.NullsB) {
-			found = append(found, fmt.Sprintf("%s against %s", unit.Many(*c.NullsA, "null"), spellCount(c.NullsB)))
+			found = append(found, fmt.Sprintf("%s against %s", unit.Many(*c.NullsA, "null"), spellCounted(c.NullsB)))
 		}
 		if len(found) > 0 {
 			rows = append(rows, []string{strings.TrimSuffix(c.Name+" → "+c.NameB, " → "), c.TypeA, c.TypeB, strings.Join(found, "; ")})
 		}
 	}
-	p.grid([]string{"Column", "Type in A", "Type in B", "Difference"}, rows)
+	p.list(rows, textColumn("Column"), textColumn("Type in A"), textColumn("Type in B"), textColumn("Difference"))
 	if measured && !valuesDiffer {
 		p.say("", "Each column has the same values on both sides, so cells have changed places between rows.")
 	}
 }
 
-func (p *page) partitions(all *compare.Partitions, most int) {
+func (p comparisonView) partitions(all *compare.Partitions, most int) {
 	if all == nil {
 		return
 	}
@@ -168,10 +209,10 @@ func (p *page) partitions(all *compare.Partitions, most int) {
 		text += fmt.Sprintf(", of which %s are shown", unit.Count(int64(len(rows))))
 	}
 	p.say("", text+".")
-	p.grid([]string{"Partition", "Rows in A:", "Rows in B:", "Result"}, rows)
+	p.list(rows, textColumn("Partition"), numberColumn("Rows in A"), numberColumn("Rows in B"), textColumn("Result"))
 }
 
-func (p *page) example(e compare.Example) {
+func (p comparisonView) example(e compare.Example) {
 	const indent = "            "
 	label := map[compare.ExampleKind]string{compare.Missing: "Only in A", compare.Extra: "Only in B", compare.Changed: "Changed", compare.DuplicateKey: "Duplicate"}[e.Kind]
 	cells := e.Key
@@ -205,10 +246,5 @@ func spellCell(cell compare.Cell) string {
 
 func countOrZero(n *int64) int64 { return *cmp.Or(n, new(int64)) }
 
-// spellCount is empty for what was not counted.
-func spellCount(n *int64) string {
-	if n == nil {
-		return ""
-	}
-	return unit.Count(*n)
-}
+// spellCounted is empty for what was not counted.
+func spellCounted(n *int64) string { return spellKnown(n, unit.Count) }
