@@ -108,7 +108,7 @@ func (c *tableCheck) checkExpectations() {
 
 // cannotDecide says that what was measured neither meets nor breaks an expectation.
 func (c *tableCheck) cannotDecide(k columnCheck, what string) {
-	why, fix := "the engine's figure is not exact", "Scan it with --engine embedded, or include the column in --columns."
+	why, fix := "the engine's figure is not exact", "Scan it with --engine embedded."
 	switch {
 	case c.Table.Format == catalog.View:
 		why, fix = "views are not measured", "Put the expectation on the view's tables."
@@ -120,6 +120,8 @@ func (c *tableCheck) cannotDecide(k columnCheck, what string) {
 		why, fix = "the changes in Hudi's log files were not read", "Compact the table."
 	case c.Table.Profile == nil || len(c.Table.Profile.SQL) > 0:
 		why, fix = "no engine measured the table, and its metadata does not settle it", "Scan it with an engine, within the budget."
+	case k.field != nil && k.field.Column.Nulls.From(report.FromEngine).Kind == "":
+		why, fix = "the column was not profiled", "Include it in --columns, or in the table's columns in the configuration."
 	case c.Table.Profile.Sample != nil:
 		why, fix = "only a sample was read", "Scan it without --sample, and with a budget above its size."
 	case c.narrowed():
