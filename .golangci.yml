@@ -39,7 +39,7 @@ linters:
             - pkg: github.com/lakeprof/lakeprof/profile
             - pkg: github.com/lakeprof/lakeprof/catalog/
         profile:
-          files: ["**/profile/**", "!$test"]
+          files: ["**/profile/**", "!$test", "!**/laketest/**"]
           deny:
             - pkg: github.com/lakeprof/lakeprof/catalog/
             - pkg: github.com/lakeprof/lakeprof/engine/

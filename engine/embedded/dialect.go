@@ -135,3 +135,7 @@ func (d dialect) Frequencies(x, filter string) onepass.Aggregate[*engine.Frequen
 		},
 	}
 }
+
+func (dialect) Draw(x, condition string, n int, _ int64) string {
+	return fmt.Sprintf("min_by(%s, draw, %d) FILTER (WHERE %s)", x, n, condition)
+}

@@ -176,3 +176,14 @@ func parseFrequencies(cells []sql.NullString) (*engine.Frequencies, error) {
 	}
 	return top, nil
 }
+
+// Draw keeps the first text that falls into each of some slots. The plainer min_by(x, draw, n)
+// evicts texts from a heap, which crashes Trino 434 on some columns.
+func (dialect) Draw(x, condition string, n int, rows int64) string {
+	const slots = 8192
+	if rows > slots {
+		// Otherwise the first rows would fill every slot.
+		condition += fmt.Sprintf(" AND draw < %e", slots/float64(rows))
+	}
+	return fmt.Sprintf("slice(shuffle(map_values(map_agg(CAST(draw * 1e15 AS bigint) %% %d, %s) FILTER (WHERE %s))), 1, %d)", slots, x, condition, n)
+}

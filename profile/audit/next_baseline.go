@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/profile/report"
 )
 
@@ -47,6 +48,8 @@ const (
 	noGap gap = iota
 	// storageGap means that its folder was not listed.
 	storageGap
+	// profileGap means that the engine was not asked about all of its rows and columns.
+	profileGap
 	// columnGap means that the engine failed on some of its columns.
 	columnGap
 	tableGap
@@ -89,11 +92,28 @@ func (a *Auditor) gapIn(current *report.Report, old, now *report.Table) gap {
 		return tableGap
 	case slices.ContainsFunc(now.Errors, func(e report.Error) bool { return e.Column != "" }):
 		return columnGap
+	case !wholeProfile(now):
+		return profileGap
 	case !a.config.CheckStorage, failedAt(now.Errors, report.StageAudit), source != nil && !source.Complete:
 		return storageGap
 	default:
 		return noGap
 	}
+}
+
+func wholeProfile(table *report.Table) bool {
+	for _, column := range table.AllColumns() {
+		if !column.Internal && column.Nulls.From(report.FromEngine).Kind != catalog.Exact {
+			return false
+		}
+	}
+	return table.Scope != report.ScopeFilter
+}
+
+// needsProfile reports whether a rule may miss something that the engine did not read.
+func needsProfile(rule *Rule) bool {
+	return rule.Group == allNullColumn.Group || rule.Group == expectUnique.Group && rule != undecided ||
+		slices.Contains([]*Rule{rowCountMismatch, nullCountMismatch, valueOutsideBounds, staleColumnStats, personalData}, rule)
 }
 
 // carrySources keeps the account of the listing that saw more. With the carried tables it still holds.
@@ -136,7 +156,7 @@ func (a *Auditor) carryFindings(next *report.Report, gaps map[string]gap) {
 		}
 		switch i, again := positions[old.ID]; {
 		case rule == nil, rule.Group == groupDrift, found == noGap:
-		case found == storageGap && rule != missingFiles && rule != orphanFiles:
+		case found <= profileGap && rule != missingFiles && rule != orphanFiles && (found == storageGap || !needsProfile(rule)):
 		case again:
 			next.Findings[i].Subjects = slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.Subjects, next.Findings[i].Subjects))))
 		default:

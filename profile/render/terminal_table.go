@@ -110,7 +110,7 @@ func spellProfile(t *report.Table) string {
 	if p == nil || len(p.SQL) > 0 {
 		return ""
 	}
-	text := fmt.Sprintf("%s, by the %s engine, which read %s", p.Level, p.Engine, spellBytes(p.BytesRead))
+	text := fmt.Sprintf("level %s, by the %s engine, which read %s", p.Level, p.Engine, spellBytes(p.BytesRead))
 	if p.Sample != nil {
 		text += fmt.Sprintf("; a sample of %s with %s", unit.Many(p.Sample.Files, "file"), unit.Many(p.Sample.Rows, "row"))
 	}

@@ -123,9 +123,14 @@ func (t *Table) maskQuotes() {
 	}
 	unquote := strings.NewReplacer(replacements...)
 	for i, failure := range t.Errors {
-		t.Errors[i].Message = quotedText.ReplaceAllString(unquote.Replace(failure.Message), "${1}"+Withheld)
+		if !unknownColumn.MatchString(failure.Message) {
+			t.Errors[i].Message = quotedText.ReplaceAllString(unquote.Replace(failure.Message), "${1}"+Withheld)
+		}
 	}
 }
+
+// unknownColumn matches the engines' refusals of a filter, which come before any row is read.
+var unknownColumn = regexp.MustCompile(`(^|: )(Binder Error: Referenced column "|Trino: Column '.*' cannot be resolved)`)
 
 func (t *Table) holdsValues() bool {
 	for _, column := range t.AllColumns() {

@@ -31,6 +31,10 @@ type Dialect interface {
 	// JSON renders an array of texts.
 	JSON(x string) string
 
+	// Draw returns an array of up to n of the texts that meet a condition, picked by the
+	// column draw, a random number from 0 to 1. Rows is as in [Pass].
+	Draw(x, condition string, n int, rows int64) string
+
 	// DistinctSketch estimates the number of different values.
 	DistinctSketch(x string, t catalog.Type) Aggregate[*engine.DistinctCount]
 	// Digest describes doubles as if all rows were fed. The caller sets its Count.

@@ -239,23 +239,15 @@ func (f *fieldPlan) planText(metrics engine.Metrics) {
 	}
 }
 
-// planExamples puts a random ticket before each text and keeps the lowest. The plainer
-// min_by(text, draw, n) crashes Trino 434 on some columns.
 func (f *fieldPlan) planExamples() {
-	const ticketDigits = 13
 	f.draws = true
-	ticket := fmt.Sprintf("CAST(CAST((1 + draw) * 1e%d AS bigint) AS varchar)", ticketDigits-1)
-	drawn := fmt.Sprintf("min(%s || substr(%s, 1, %d), %d)", ticket, f.operand, exampleLength, exampleCount) + f.filter(f.operand+" <> ''")
+	text := fmt.Sprintf("substr(%s, 1, %d)", f.operand, exampleLength)
 	f.add(func(cells []sql.NullString) error {
 		if !cells[0].Valid {
 			return nil
 		}
-		err := json.Unmarshal([]byte(cells[0].String), &f.result.Examples)
-		for i, example := range f.result.Examples {
-			f.result.Examples[i] = example[min(ticketDigits, len(example)):]
-		}
-		return err
-	}, f.pass.Source.JSON(drawn))
+		return json.Unmarshal([]byte(cells[0].String), &f.result.Examples)
+	}, f.pass.Source.JSON(f.pass.Source.Draw(text, f.operand+" <> ''", exampleCount, f.pass.Rows)))
 }
 
 func (f *fieldPlan) planConditions(conditions []engine.Condition) {
