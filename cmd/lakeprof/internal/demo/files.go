@@ -95,6 +95,8 @@ type icebergTable struct {
 	schema          schema
 	batches         [][]row
 	deleted         iceberg.BooleanExpression
+	// reloaded makes each batch replace the rows before it.
+	reloaded bool
 }
 
 func (t icebergTable) write(ctx context.Context, lake string) error {
@@ -115,6 +117,11 @@ func (t icebergTable) write(ctx context.Context, lake string) error {
 		data, err := t.schema.arrow(rows)
 		if err != nil {
 			return err
+		}
+		if t.reloaded && current.CurrentSnapshot() != nil {
+			if current, err = current.Delete(ctx, iceberg.AlwaysTrue{}, nil); err != nil {
+				return err
+			}
 		}
 		if current, err = current.AppendTable(ctx, data, data.NumRows(), nil); err != nil {
 			return err

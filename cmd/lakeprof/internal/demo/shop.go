@@ -97,14 +97,15 @@ func (s *shop) orders() icebergTable {
 	}
 }
 
+// products is loaded anew each night, and its old versions keep their files.
 func (s *shop) products() icebergTable {
 	return icebergTable{
-		namespace: "reference", name: "products",
+		namespace: "reference", name: "products", reloaded: true,
 		properties: iceberg.Properties{"comment": "The current range.", "owner": "merchandising", "cost_centre": "sales"},
 		schema:     schema{{"sku", "string", ""}, {"category", "string", ""}, {"price", "decimal(9,2)", ""}, {"weight_kg", "double", ""}},
-		batches: [][]row{rowsOf(850, func(i int) row {
+		batches: slices.Repeat([][]row{rowsOf(850, func(i int) row {
 			return row{fmt.Sprintf("P-%05d", 7*i), s.pick("kitchen", "garden", "tools", "lighting", "textiles"), s.price(25), s.sometimes(0.96, math.Round(s.dice.ExpFloat64()*1500)/1000)}
-		})},
+		})}, 7),
 	}
 }
 
