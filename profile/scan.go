@@ -101,8 +101,9 @@ func (s *scan) run(ctx context.Context, sources []Source) error {
 		return err
 	}
 	if ctx.Err() != nil {
-		s.report.Stopped = fmt.Sprintf("%v, with %d of the %d tables listed so far not started",
-			stopCause(ctx), s.progress.Listed-s.progress.Done, s.progress.Listed)
+		if s.report.Stopped = stopCause(ctx).Error(); s.progress.Done < s.progress.Listed {
+			s.report.Stopped += fmt.Sprintf(", with %d of the %d tables listed so far not started", s.progress.Listed-s.progress.Done, s.progress.Listed)
+		}
 		for i := range s.report.Sources {
 			s.report.Sources[i].Complete = false
 		}

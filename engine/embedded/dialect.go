@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/engine"
@@ -18,13 +20,32 @@ import (
 
 type dialect struct{}
 
-func (dialect) Name() string                            { return "embedded" }
-func (dialect) IsNaN(x string) string                   { return "isnan(" + x + ")" }
-func (dialect) IsFinite(x string) string                { return "isfinite(" + x + ")" }
-func (dialect) ByteLength(x string) string              { return "octet_length(" + x + ")" }
-func (dialect) JSON(x string) string                    { return cast("to_json("+x+")", "VARCHAR") }
-func (dialect) Seconds(x string, _ catalog.Type) string { return "epoch(" + x + ")" }
-func (dialect) Text(x string, _ catalog.Type) string    { return cast(x, "VARCHAR") }
+func (dialect) Name() string                         { return "embedded" }
+func (dialect) IsNaN(x string) string                { return "isnan(" + x + ")" }
+func (dialect) IsFinite(x string) string             { return "isfinite(" + x + ")" }
+func (dialect) ByteLength(x string) string           { return "octet_length(" + x + ")" }
+func (dialect) JSON(x string) string                 { return cast("to_json("+x+")", "VARCHAR") }
+func (dialect) Text(x string, _ catalog.Type) string { return cast(x, "VARCHAR") }
+
+func (dialect) Seconds(x string, t catalog.Type) string {
+	if t.Kind == catalog.Time {
+		return "epoch(" + x + ")"
+	}
+	return fmt.Sprintf("coalesce(epoch(%[1]s), CASE %[1]s WHEN 'infinity' THEN %.17[2]e WHEN '-infinity' THEN -%.17[2]e END)", x, farthest(t, 1).Float64())
+}
+
+// farthest is the largest or, with a sign of -1, the smallest date or timestamp. Writers
+// use it for "never", and DuckDB calls it infinity.
+func farthest(t catalog.Type, sign int64) catalog.Value {
+	switch {
+	case t.Kind == catalog.Date:
+		return catalog.DateValue(sign * math.MaxInt32)
+	case t.Precision > 6:
+		return catalog.TimestampValue(t.Kind, time.Unix(0, sign*math.MaxInt64))
+	default:
+		return catalog.TimestampValue(t.Kind, time.UnixMicro(sign*math.MaxInt64))
+	}
+}
 
 func (dialect) Matches(x, pattern string) string {
 	return "regexp_matches(" + x + ", " + onepass.Literal(pattern) + ")"
@@ -32,6 +53,9 @@ func (dialect) Matches(x, pattern string) string {
 
 // ParseText also reads DuckDB's "0044-03-15 (BC)", which is the ISO year -43.
 func (dialect) ParseText(t catalog.Type, text string) (catalog.Value, error) {
+	if sign := map[string]int64{"infinity": 1, "-infinity": -1}[text]; sign != 0 && t.Kind.IsTemporal() {
+		return farthest(t, sign), nil
+	}
 	if date, clock, beforeChrist := strings.Cut(text, " (BC)"); beforeChrist && t.Kind.IsTemporal() {
 		digits, rest, _ := strings.Cut(date, "-")
 		if year, err := strconv.Atoi(digits); err == nil {

@@ -112,6 +112,9 @@ func (t *Target) narrow(tables string) error {
 
 var schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]+)://`)
 
+// holdsLogin finds key:secret@ before a bucket. A secret may hold slashes, and a bucket's name no colon.
+var holdsLogin = regexp.MustCompile(`^\w+://[^/@]*:.*@`)
+
 // locate sets the target's kind, address and default name from its URL.
 func (t *Target) locate(text string, resolver *config.Resolver) error {
 	if rest, found := strings.CutPrefix(text, "trino:"); found && !strings.HasPrefix(rest, "//") {
@@ -145,6 +148,9 @@ func (t *Target) locate(text string, resolver *config.Resolver) error {
 		return t.locateServer(text, scheme)
 	case "s3", "s3a", "s3n", "gs", "abfs", "abfss", "wasb", "wasbs":
 		t.kind, t.address = kindPath, catalog.CleanLocation(text)
+		if holdsLogin.MatchString(t.address) {
+			return fmt.Errorf("the %s:// target holds a login: put credentials in the environment, or under storage: in %s", scheme, config.DefaultPath)
+		}
 	default:
 		return fmt.Errorf("%s:// is no kind of target: use a path, s3://, glue://, thrift://, http(s):// for Iceberg REST, or trino:CATALOG", scheme)
 	}
