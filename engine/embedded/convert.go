@@ -48,7 +48,8 @@ func convert(x, from string, to catalog.Type) string {
 	case from == "BIGINT" && isTimestamp:
 		x = "make_timestamp(" + x + ")"
 	case from == "TIMESTAMP WITH TIME ZONE":
-		x = "make_timestamp(epoch_us(" + x + "))"
+		// epoch_us gives null for the infinities, which are values.
+		x = fmt.Sprintf("coalesce(make_timestamp(epoch_us(%[1]s)), CASE %[1]s WHEN 'infinity' THEN TIMESTAMP 'infinity' WHEN '-infinity' THEN TIMESTAMP '-infinity' END)", x)
 	case from == "TIMESTAMPTZ_NS":
 		x = "make_timestamp_ns(epoch_ns(" + x + "))"
 	}

@@ -39,7 +39,7 @@ func TestSuite(t *testing.T) {
 
 func TestTheLargestDateAndTimestampAreValues(t *testing.T) {
 	e, path := start(t, Options{}), filepath.Join(t.TempDir(), "never.parquet")
-	if _, err := e.query(t.Context(), "COPY (SELECT x::DATE AS day, x::TIMESTAMP AS moment FROM (VALUES ('2020-01-01'), ('infinity'), ('infinity')) t(x)) TO '"+path+"'"); err != nil {
+	if _, err := e.query(t.Context(), "COPY (SELECT x::DATE AS day, x::TIMESTAMP AS moment, x::TIMESTAMPTZ AS instant FROM (VALUES ('2020-01-01'), ('infinity'), ('infinity')) t(x)) TO '"+path+"'"); err != nil {
 		t.Fatal(err)
 	}
 	snapshot, err := plain.Open(t.Context(), storage.New(storage.Options{AllowLocal: true}), &catalog.Table{Format: catalog.Hive, Location: path, Discovered: true}, catalog.AsOf{})
@@ -55,7 +55,7 @@ func TestTheLargestDateAndTimestampAreValues(t *testing.T) {
 		t.Fatal(err)
 	}
 	// These are 2^31-1 days and 2^63-1 microseconds after 1970.
-	for i, want := range []string{"5881580-07-11", "294247-01-10T04:00:54.775807"} {
+	for i, want := range []string{"5881580-07-11", "294247-01-10T04:00:54.775807", "294247-01-10T04:00:54.775807Z"} {
 		if got := partial.Fields[i]; got.Err != nil || got.Max.String() != want || got.Digest.Quantile(0.5) != got.Max.Float64() {
 			t.Errorf("got %+v, want %s as the maximum and the median", got, want)
 		}
