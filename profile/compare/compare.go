@@ -125,6 +125,10 @@ func (c *comparison) describeSides() {
 	if c.options.Where != "" {
 		note(&c.Limits, "only rows where %s", c.options.Where)
 	}
+	// A column that is hidden on one side alone shows as a schema difference.
+	if c.tables[0].Table.Format == catalog.Other && c.tables[1].Table.Format == catalog.Other {
+		note(&c.Notes, "Trino hides columns of types that a connector does not support, such as PostgreSQL's arrays and plain numeric. Check the number of columns.")
+	}
 	for side, table := range c.tables {
 		entry, name := c.sides()[side], sideNames[side]
 		*entry = Side{ID: table.ID, Format: table.Table.Format, Location: table.Table.Location}

@@ -82,6 +82,9 @@ func (r *run) bindAndCompare(ctx context.Context, scan *profile.Options, operand
 	var tables pair[*profile.Bound]
 	for side, operand := range operands {
 		table, err := scan.Bind(ctx, binder{r.querier, r, operand.At}, operand.Source, names[side], operand.At)
+		if err != nil && ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lakeprof/lakeprof/catalog"
 	"github.com/lakeprof/lakeprof/catalog/catalogtest/corpus"
@@ -121,6 +122,36 @@ func TestAPartialViewIsNeverEqual(t *testing.T) {
 		if err = errors.Join(err, table.Release()); err != nil || result.Verdict != want || strings.Contains(strings.ToLower(result.Summary()), "equal") {
 			t.Errorf("got %+v, %v, want %s", result, err, want)
 		}
+	}
+}
+
+func TestColumnsThatTrinoMayHideAreMentioned(t *testing.T) {
+	b := newBench(t)
+	source := b.operand(b.write("t.parquet", "SELECT 1 AS x")).Source
+	table, err := (&profile.Options{Reader: format.Open}).Bind(t.Context(), b.querier, source, catalog.Name{Table: "t"}, catalog.AsOf{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = table.Release() }()
+	for kind, want := range map[catalog.Format]bool{catalog.Hive: false, catalog.Other: true} {
+		table.Table.Format = kind
+		result, err := compare.Tables(t.Context(), b.querier, table, table, compare.Options{})
+		if err != nil || strings.Contains(strings.Join(result.Notes, ""), "hides columns") != want {
+			t.Errorf("%s: got %+v, %v", kind, result, err)
+		}
+	}
+}
+
+func TestATimeOutWhileOpeningNamesTheFlag(t *testing.T) {
+	b := newBench(t)
+	table := b.operand(b.write("t.parquet", "SELECT 1 AS x"))
+	scan := &profile.Options{Reader: format.Open, Timeout: time.Nanosecond}
+	report, err := compare.Run(t.Context(), scan, b.querier, table, table, compare.Options{})
+	if err == nil {
+		err = report.Err()
+	}
+	if err == nil || !strings.Contains(err.Error(), "raise --timeout") {
+		t.Errorf("got %v", err)
 	}
 }
 
