@@ -60,6 +60,8 @@ type Relation struct {
 	Pinned bool
 	// SelectsFiles says that [Request.Files] works, and makes the engine read less.
 	SelectsFiles bool
+	// MayHideColumns says that the table can have columns of types that the engine does not show.
+	MayHideColumns bool
 	// LimitsBytes says that [Request.ByteLimit] works.
 	LimitsBytes bool
 }

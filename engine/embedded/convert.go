@@ -48,12 +48,16 @@ func convert(x, from string, to catalog.Type) string {
 	case from == "BIGINT" && isTimestamp:
 		x = "make_timestamp(" + x + ")"
 	case from == "TIMESTAMP WITH TIME ZONE":
-		// epoch_us gives null for the infinities, which are values.
-		x = fmt.Sprintf("coalesce(make_timestamp(epoch_us(%[1]s)), CASE %[1]s WHEN 'infinity' THEN TIMESTAMP 'infinity' WHEN '-infinity' THEN TIMESTAMP '-infinity' END)", x)
+		x = orInfinity("make_timestamp(epoch_us("+x+"))", x, "TIMESTAMP")
 	case from == "TIMESTAMPTZ_NS":
-		x = "make_timestamp_ns(epoch_ns(" + x + "))"
+		x = orInfinity("make_timestamp_ns(epoch_ns("+x+"))", x, "TIMESTAMP_NS")
 	}
 	return cast(x, target)
+}
+
+// orInfinity keeps the infinities of x, which are values, but turn into null on the way through a number.
+func orInfinity(converted, x, to string) string {
+	return fmt.Sprintf("coalesce(%s, CASE %s WHEN 'infinity' THEN %[3]s 'infinity' WHEN '-infinity' THEN %[3]s '-infinity' END)", converted, x, to)
 }
 
 // The spellings that fit a guessed type are those that it is guessed from. DuckDB would also

@@ -22,7 +22,7 @@ func (e *Engine) Catalog(name string) (catalog.Catalog, error) {
 	var known []string
 	for _, c := range e.connectors {
 		if strings.EqualFold(c.Catalog, name) {
-			return &listedCatalog{engine: e, name: c.Catalog}, nil
+			return &listedCatalog{engine: e, name: c.Catalog, connector: c}, nil
 		}
 		known = append(known, c.Catalog)
 	}
@@ -30,8 +30,9 @@ func (e *Engine) Catalog(name string) (catalog.Catalog, error) {
 }
 
 type listedCatalog struct {
-	engine *Engine
-	name   string
+	engine    *Engine
+	name      string
+	connector connector
 }
 
 func (*listedCatalog) Close() error { return nil }
@@ -107,7 +108,11 @@ func (c *listedCatalog) list(ctx context.Context, namespace []string, condition 
 
 func (c *listedCatalog) describe(ctx context.Context, table catalog.Table) (*catalog.Table, error) {
 	name := onepass.Identifier(table.EngineName...)
-	described, err := c.engine.query(ctx, "DESCRIBE "+name)
+	settings := c.connector.faithfulSettings(&table)
+	described, err := c.engine.query(ctx, "DESCRIBE "+name, settings...)
+	if err != nil && settings != nil {
+		described, err = c.engine.query(ctx, "DESCRIBE "+name)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +159,7 @@ func (s *session) checkSize(ctx context.Context, where string, limit int64) erro
 	if where != "" {
 		where = " WHERE (" + where + ")"
 	}
-	counted, err := s.engine.query(ctx, fmt.Sprintf("SELECT count(*) > %d FROM (SELECT 1 FROM %s AS t%s LIMIT %d)", most, s.from, where, most+1))
+	counted, err := s.engine.query(ctx, fmt.Sprintf("SELECT count(*) > %d FROM (SELECT 1 FROM %s AS t%s LIMIT %d)", most, s.from, where, most+1), s.properties...)
 	if err == nil && counted.rows[0][0].String == "true" {
 		return engine.ErrByteLimit
 	}

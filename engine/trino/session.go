@@ -41,7 +41,7 @@ func (e *Engine) open(ctx context.Context, target engine.Target) (*session, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &session{engine: e, from: name, countsBytes: found.reads(catalog.Iceberg, catalog.Delta, catalog.Hudi, catalog.Hive)}
+	s := &session{engine: e, from: name, countsBytes: found.reads(fileFormats...)}
 	s.relation = engine.Relation{Name: name, LimitsBytes: true, SelectsFiles: target.Snapshot != nil && target.Table.Format != catalog.Hudi}
 	if err := s.pin(ctx, found.Catalog, target); err != nil {
 		return nil, err
@@ -50,19 +50,34 @@ func (e *Engine) open(ctx context.Context, target engine.Target) (*session, erro
 		return nil, fmt.Errorf("the Trino catalog %s cannot read an earlier version of a %s table: use --engine embedded",
 			found.Catalog, target.Table.Format)
 	}
-	if found.reads(catalog.Hive) && (target.Table.Format == catalog.Hive || target.Table.EngineName != nil) {
-		// By default the Hive connector rounds timestamps to milliseconds.
-		s.properties = []string{found.Catalog + ".timestamp_precision=MICROSECONDS"}
+	if s.properties = found.faithfulSettings(target.Table); s.properties != nil {
 		if s.describe(ctx) == nil {
 			return s, nil
 		}
-		s.properties = nil
+		s.properties, s.relation.MayHideColumns = nil, !s.countsBytes
 	}
 	if s.relation.Columns == nil {
 		err = s.describe(ctx)
 	}
 	return s, err
 }
+
+// faithfulSettings returns the session properties without which a connector shows less than a
+// table holds. The connector may not know them, or the user may not be allowed to set them.
+func (c connector) faithfulSettings(table *catalog.Table) []string {
+	switch {
+	case c.reads(catalog.Hive) && (table.Format == catalog.Hive || table.EngineName != nil):
+		// By default timestamps are rounded to milliseconds.
+		return []string{c.Catalog + ".timestamp_precision=MICROSECONDS"}
+	case c.reads(fileFormats...), slices.Contains([]string{"memory", "system", "tpch", "tpcds"}, c.Kind):
+		return nil
+	default:
+		// By default a database's columns are hidden where Trino has no such type.
+		return []string{c.Catalog + ".unsupported_type_handling=CONVERT_TO_VARCHAR"}
+	}
+}
+
+var fileFormats = []catalog.Format{catalog.Iceberg, catalog.Delta, catalog.Hudi, catalog.Hive}
 
 // pin ties the session to the target's version where Trino can do that.
 func (s *session) pin(ctx context.Context, trinoCatalog string, target engine.Target) error {

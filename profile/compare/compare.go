@@ -126,8 +126,8 @@ func (c *comparison) describeSides() {
 		note(&c.Limits, "only rows where %s", c.options.Where)
 	}
 	// A column that is hidden on one side alone shows as a schema difference.
-	if c.tables[0].Table.Format == catalog.Other && c.tables[1].Table.Format == catalog.Other {
-		note(&c.Notes, "Trino hides columns of types that a connector does not support, such as PostgreSQL's arrays and plain numeric. Check the number of columns.")
+	if c.tables[0].MayHideColumns && c.tables[1].MayHideColumns {
+		note(&c.Limits, "the connectors may hide columns of types that Trino lacks")
 	}
 	for side, table := range c.tables {
 		entry, name := c.sides()[side], sideNames[side]

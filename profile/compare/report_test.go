@@ -125,7 +125,7 @@ func TestAPartialViewIsNeverEqual(t *testing.T) {
 	}
 }
 
-func TestColumnsThatTrinoMayHideAreMentioned(t *testing.T) {
+func TestTablesWithHiddenColumnsAreNotPlainlyEqual(t *testing.T) {
 	b := newBench(t)
 	source := b.operand(b.write("t.parquet", "SELECT 1 AS x")).Source
 	table, err := (&profile.Options{Reader: format.Open}).Bind(t.Context(), b.querier, source, catalog.Name{Table: "t"}, catalog.AsOf{})
@@ -133,11 +133,11 @@ func TestColumnsThatTrinoMayHideAreMentioned(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = table.Release() }()
-	for kind, want := range map[catalog.Format]bool{catalog.Hive: false, catalog.Other: true} {
-		table.Table.Format = kind
+	for hides, want := range map[bool]compare.Verdict{false: compare.Equal, true: compare.EqualInPart} {
+		table.MayHideColumns = hides
 		result, err := compare.Tables(t.Context(), b.querier, table, table, compare.Options{})
-		if err != nil || strings.Contains(strings.Join(result.Notes, ""), "hides columns") != want {
-			t.Errorf("%s: got %+v, %v", kind, result, err)
+		if err != nil || result.Verdict != want {
+			t.Errorf("got %+v, %v, want %s", result, err, want)
 		}
 	}
 }

@@ -19,6 +19,7 @@ environment=(
   LAKEPROF_TEST_TRINO=http://127.0.0.1:8080
   LAKEPROF_TEST_HMS=thrift://127.0.0.1:9083
   LAKEPROF_TEST_REST=http://127.0.0.1:8181
+  LAKEPROF_TEST_PSQL="$envs/postgres/bin/psql"
   LAKEPROF_TEST_WAREHOUSE="$stack_dir/run/metastore/warehouse"
 )
 
