@@ -18,6 +18,7 @@ func CheckReadOnly(sql string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	tokens = slices.DeleteFunc(tokens, func(t sqltext.Token) bool { return t.Kind == sqltext.Comment })
 	if end := slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Is(";") }); end >= 0 {
 		if slices.ContainsFunc(tokens[end:], func(t sqltext.Token) bool { return !t.Is(";") }) {
 			return "", errors.New("only one statement is run at a time: remove what follows the semicolon")
@@ -78,5 +79,7 @@ func startsWrite(word, next sqltext.Token) bool {
 // Mentions reports whether a statement has a name, in any case, as a word or in quotes.
 func Mentions(sql, name string) bool {
 	tokens, _ := sqltext.Tokens(sql) // what cannot be cut is not run
-	return slices.ContainsFunc(tokens, func(t sqltext.Token) bool { return t.Kind != sqltext.Literal && strings.EqualFold(t.Text, name) })
+	return slices.ContainsFunc(tokens, func(t sqltext.Token) bool {
+		return (t.Kind == sqltext.Word || t.Kind == sqltext.Quoted) && strings.EqualFold(t.Text, name)
+	})
 }

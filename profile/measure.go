@@ -27,7 +27,7 @@ func (t *tableScan) measure(ctx context.Context) error {
 		return err
 	}
 	relation := session.Relation()
-	if t.Snapshot == nil && (len(t.Fields) == 0 || t.Entry.Format != catalog.Hive) {
+	if t.Snapshot == nil && (len(t.Fields) == 0 || t.Entry.Format != catalog.Hive && t.Entry.EngineName == nil) {
 		t.layOut(relation.Columns) // the catalog has no schema, or only a copy that may be old
 	}
 	m := &measurement{tableScan: t, session: session}

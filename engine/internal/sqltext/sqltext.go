@@ -17,6 +17,7 @@ const (
 	Quoted
 	Literal
 	Symbol
+	Comment
 )
 
 // A Token is a piece of SQL. Text is in upper case for a word, and has no quotes.
@@ -37,7 +38,7 @@ func (t Token) Is(texts ...string) bool {
 	return false
 }
 
-// Tokens drops spaces and comments. It refuses what the engines cut differently,
+// Tokens drops spaces. It refuses what the engines cut differently,
 // since a statement could hide in the difference.
 func Tokens(sql string) ([]Token, error) {
 	var tokens []Token
@@ -48,11 +49,13 @@ func Tokens(sql string) ([]Token, error) {
 		case unicode.IsSpace(first), first == '\uFEFF':
 		case strings.HasPrefix(rest, "--"):
 			size = strings.IndexAny(rest+"\n", "\r\n")
+			tokens = append(tokens, Token{Comment, rest[:size], at})
 		case strings.HasPrefix(rest, "/*"):
 			comment, _, closed := strings.Cut(rest[2:], "*/")
 			if size = len(comment) + 4; !closed || strings.Contains(comment+"*", "/*") {
 				return nil, errors.New("a comment is unclosed, or holds /*: use -- comments")
 			}
+			tokens = append(tokens, Token{Comment, rest[:size], at})
 		case first == '\'', first == '"':
 			token, length, err := quoted(rest, at > 0 && (sql[at-1] == 'e' || sql[at-1] == 'E'))
 			if err != nil {
@@ -61,7 +64,7 @@ func Tokens(sql string) ([]Token, error) {
 			token.Start, size = at, length
 			tokens = append(tokens, token)
 		case first == '$', first == '`', first == 0:
-			return nil, errors.New("a $, a backtick or a NUL stands outside quotes: put texts in single quotes and names in double quotes")
+			return nil, errors.New("a $, a backtick or a NUL stands outside quotes: put texts in plain single quotes and names in double quotes")
 		case isWordPart(first):
 			size = strings.IndexFunc(rest+" ", func(r rune) bool { return !isWordPart(r) })
 			tokens = append(tokens, Token{Word, strings.ToUpper(rest[:size]), at})
@@ -81,7 +84,7 @@ func quoted(sql string, afterE bool) (Token, int, error) {
 	for end := 1; end < len(sql); end++ {
 		switch {
 		case afterE && quote == "'" && sql[end] == '\\':
-			return Token{}, 0, errors.New("an E'…' text holds a backslash: use a plain text, and write a quote inside it twice")
+			return Token{}, 0, errors.New("an E'…' text holds a backslash: use plain single quotes, and write a quote inside it twice")
 		case strings.HasPrefix(sql[end:], quote+quote):
 			end++
 		case sql[end:end+1] == quote:
@@ -92,5 +95,5 @@ func quoted(sql string, afterE bool) (Token, int, error) {
 			return token, end + 1, nil
 		}
 	}
-	return Token{}, 0, errors.New("a quote is unclosed: write a quote inside a text or name twice")
+	return Token{}, 0, errors.New("there is an unclosed quote: write a quote inside a text or name twice")
 }
